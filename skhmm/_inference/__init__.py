@@ -1,0 +1,1 @@
+"""Algorithms on lattices. They know arrays, not words, models or scikit-learn."""

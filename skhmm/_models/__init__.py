@@ -1,0 +1,1 @@
+"""From integer arrays to counts, tables and lattices."""
