@@ -1,0 +1,233 @@
+"""Line predictions up with gold answers, and count what agrees.
+
+Tokens, words and entities are all labelled spans, so one comparison serves every score.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skhmm._text.checks import (
+    Rows,
+    Symbol,
+    check_rows,
+    check_same_count,
+    check_same_lengths,
+    check_symbols,
+    check_weights,
+    split_pairs,
+)
+
+NAMES = ("y_true", "y_pred")
+
+
+class Spans(NamedTuple):
+    """Labelled spans that do not overlap, in order. Offsets run on through all the sentences."""
+
+    sentences: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    labels: np.ndarray
+
+
+class Counts(NamedTuple):
+    """How many spans are gold, predicted, and both: totals, or arrays with one for each label."""
+
+    gold: Any
+    predicted: Any
+    correct: Any
+
+    def total(self) -> "Counts":
+        return Counts(*(values.sum() for values in self))
+
+    @property
+    def precision(self) -> Any:
+        return ratio(self.correct, self.predicted)
+
+    @property
+    def recall(self) -> Any:
+        return ratio(self.correct, self.gold)
+
+    @property
+    def f1(self) -> Any:
+        return ratio(2 * self.correct, self.gold + self.predicted)
+
+
+class Comparison(NamedTuple):
+    """The gold and the predicted spans of the same sentences; `labels` names their numbers."""
+
+    gold: Spans
+    predicted: Spans
+    labels: Sequence[Symbol]
+    n_sentences: int
+
+    def found(self) -> np.ndarray:
+        """Mark the gold spans that were predicted, with the right label."""
+        gold, predicted = self.gold, self.predicted
+        if gold.starts is predicted.starts:
+            return gold.labels == predicted.labels
+        if not len(predicted.starts):
+            return np.zeros(len(gold.starts), dtype=bool)
+        nearest = np.searchsorted(predicted.starts[:-1], gold.starts)
+        return (
+            (predicted.starts[nearest] == gold.starts)
+            & (predicted.ends[nearest] == gold.ends)
+            & (predicted.labels[nearest] == gold.labels)
+        )
+
+    def count(self, sample_weight: Any = None) -> Counts:
+        """Sum the spans of each label, each weighing as much as its sentence."""
+        weights = check_weights(sample_weight, self.n_sentences)
+        gold_weights = weights[self.gold.sentences]
+        size = len(self.labels)
+        return Counts(
+            np.bincount(self.gold.labels, gold_weights, size),
+            np.bincount(self.predicted.labels, weights[self.predicted.sentences], size),
+            np.bincount(self.gold.labels, gold_weights * self.found(), size),
+        )
+
+
+class Answers(NamedTuple):
+    """One side of a comparison. Plain rows could be either, so they are both words and tags."""
+
+    words: Rows
+    tags: Rows
+    paired: bool
+
+
+def ratio(numerator: Any, denominator: Any) -> Any:
+    """Divide a count, or an array of them, by its total. 0 / 0 is 0."""
+    quotient = numerator / np.where(denominator == 0, 1, denominator)
+    return quotient if np.ndim(quotient) else float(quotient)
+
+
+def lengths_of(items: Sequence[Any]) -> np.ndarray:
+    """Return the length of each item."""
+    return np.fromiter(map(len, items), np.intp, len(items))
+
+
+def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
+    """Check the nesting of both sides, and take (word, tag) pairs apart."""
+
+    def read(values: Any, name: str) -> Answers:
+        rows = check_rows(values, name)
+        pairs = split_pairs(rows, name)
+        return Answers(rows, rows, False) if pairs is None else Answers(*pairs, True)
+
+    gold, predicted = map(read, (y_true, y_pred), NAMES)
+    check_same_count(gold.words, predicted.words, NAMES)
+    return gold, predicted
+
+
+def check_spelling(texts: Sequence[str], words: Rows, names: tuple[str, str]) -> None:
+    """Refuse words that do not spell their text, whitespace aside."""
+    check_same_count(texts, words, names)
+    for index, (text, spelt) in enumerate(zip(texts, _join(words, names[1]), strict=True)):
+        if text == spelt:
+            continue
+        text, spelt = "".join(text.split()), "".join(spelt.split())
+        if text != spelt:
+            at = next(i for i, (a, b) in enumerate(zip_longest(text, spelt)) if a != b)
+            first, second = (repr(s[at : at + 10]) if s[at:] else "nothing" for s in (text, spelt))
+            raise ValueError(
+                f"Sentence {index} is not the same text in {names[0]} and {names[1]}: after "
+                f"{at} characters, whitespace aside, {names[0]} has {first} "
+                f"but {names[1]} has {second}."
+            )
+
+
+def _join(words: Rows, name: str) -> list[str]:
+    try:
+        return list(map("".join, words))
+    except TypeError:
+        check_symbols(words, name, "word", integers=False)
+        raise
+
+
+def number_tags(gold: Rows, predicted: Rows) -> tuple[list[Symbol], np.ndarray, np.ndarray]:
+    """Return the distinct tags, sorted, and the number of each gold and each predicted tag."""
+    # Checking only the distinct tags saves a pass over the data.
+    try:
+        distinct = set().union(*gold, *predicted)
+        plain = {str, int}.issuperset(map(type, distinct))
+    except TypeError:
+        plain = False
+    if not plain:
+        gold = check_symbols(gold, NAMES[0], "tag")
+        predicted = check_symbols(predicted, NAMES[1], "tag")
+        distinct = set().union(*gold, *predicted)
+    tags = sorted(distinct, key=lambda tag: (isinstance(tag, str), tag))
+    number = {tag: index for index, tag in enumerate(tags)}.__getitem__
+    first, second = (
+        np.fromiter(map(number, chain.from_iterable(rows)), np.intp) for rows in (gold, predicted)
+    )
+    return tags, first, second
+
+
+def _sentence_numbers(rows: Rows) -> np.ndarray:
+    return np.repeat(np.arange(len(rows)), lengths_of(rows))
+
+
+def first_other_words(gold: Answers, predicted: Answers) -> int | None:
+    """Return the first sentence in which both sides have pairs, but not of the same words."""
+    if not (gold.paired and predicted.paired) or gold.words == predicted.words:
+        return None
+    return next(i for i, row in enumerate(gold.words) if row != predicted.words[i])
+
+
+def compare_tokens(gold: Answers, predicted: Answers) -> Comparison:
+    """Compare tags position by position."""
+    index = first_other_words(gold, predicted)
+    if index is not None:
+        raise ValueError(
+            f"Sentence {index} has other words in y_pred than in y_true, so its tags cannot be "
+            f"compared one by one. token_f1_score and segmentation_report compare spans."
+        )
+    check_same_lengths(gold.tags, predicted.tags, NAMES)
+    tags, *numbers = number_tags(gold.tags, predicted.tags)
+    sentences = _sentence_numbers(gold.tags)
+    offsets = np.arange(len(sentences) + 1)
+    starts, ends = offsets[:-1], offsets[1:]
+    first, second = (Spans(sentences, starts, ends, labels) for labels in numbers)
+    return Comparison(first, second, tags, len(gold.tags))
+
+
+def split_words(words: Rows) -> tuple[list[str], np.ndarray]:
+    """Return all the words, split at any whitespace, and the number of the word each is from."""
+    flat = list(chain.from_iterable(words))
+    joined = "".join(flat)
+    if joined.split(maxsplit=1) == [joined] and all(flat):
+        return flat, np.arange(len(flat))
+    parts = [word.split() for word in flat]
+    return list(chain.from_iterable(parts)), _sentence_numbers(parts)
+
+
+def _word_spans(words: Rows, labels: np.ndarray | None = None) -> Spans:
+    parts, sources = split_words(words)
+    lengths = lengths_of(parts)
+    ends = np.cumsum(lengths)
+    labels = np.zeros_like(sources) if labels is None else labels[sources]
+    return Spans(_sentence_numbers(words)[sources], ends - lengths, ends, labels)
+
+
+def compare_words(gold: Answers, predicted: Answers, *, tagged: bool = False) -> Comparison:
+    """Compare words by the characters that they cover and, if `tagged`, by their tags."""
+    check_spelling(_join(gold.words, NAMES[0]), predicted.words, NAMES)
+    tags, first, second = number_tags(gold.tags, predicted.tags) if tagged else ([""], None, None)
+    return Comparison(
+        _word_spans(gold.words, first), _word_spans(predicted.words, second), tags, len(gold.words)
+    )
+
+
+def token_accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    """Return the share of tokens with the right tag. Rows hold tags or (word, tag) pairs."""
+    return compare_tokens(*read_answers(y_true, y_pred)).count(sample_weight).total().recall
+
+
+def span_f1(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    """Return F1 over word spans, or over (span, tag) when both sides hold (word, tag) pairs."""
+    gold, predicted = read_answers(y_true, y_pred)
+    comparison = compare_words(gold, predicted, tagged=gold.paired and predicted.paired)
+    return comparison.count(sample_weight).total().f1
