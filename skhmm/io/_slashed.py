@@ -1,0 +1,121 @@
+"""Text in which each token is written word/TAG."""
+
+import re
+import reprlib
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Any, overload
+
+from ._corpus import Corpus, Sentence, check_tagged, read_corpus, write_corpus
+from ._files import File, Lines
+
+Ends = str | Collection[str] | None
+
+# The last token of a compound: 电台/n]nt, or 电台/n]/nt in later releases of People's Daily.
+_COMPOUND_END = re.compile(r"(.+/[A-Za-z]+)((?:\]/?[A-Za-z]+)+)")
+
+RULE = (
+    "Words and tags must not be empty, hold whitespace or look like a bracketed compound, "
+    "and tags must not hold a slash"
+)
+
+
+@overload
+def read_slashed(
+    path: File, sentence_end: Ends = ..., *, encoding: str = ..., batch_size: None = ...
+) -> Corpus: ...
+@overload
+def read_slashed(
+    path: File, sentence_end: Ends = ..., *, encoding: str = ..., batch_size: int
+) -> Iterator[Corpus]: ...
+def read_slashed(
+    path: File, sentence_end: Ends = None, *, encoding: str = "utf-8", batch_size: int | None = None
+) -> Corpus | Iterator[Corpus]:
+    """Read ``word/TAG`` tokens, apart by whitespace, with a sentence a line.
+
+    The tag follows the last slash, so ``km/h/NN`` is the word ``km/h``. A bracketed compound
+    such as ``[中央/n 电台/n]nt`` reads as its words.
+
+    Parameters
+    ----------
+    path : path or open file
+        The file, plain or gzipped.
+    sentence_end : str or collection of str, optional
+        The word, or words, that close a sentence. If given, line breaks do not close one, which
+        suits files with a token a line. A blank line always does.
+    encoding : str, default="utf-8"
+        The file's encoding.
+    batch_size : int, optional
+        If given, return an iterator over ``(X, y)`` batches of this many sentences.
+
+    Returns
+    -------
+    X : list of lists of str
+        The words of each sentence.
+    y : list of lists of str
+        Their tags.
+    """
+    parse = partial(parse_slashed, sentence_end=sentence_end)
+    return read_corpus(path, parse, encoding, batch_size)
+
+
+def write_slashed(path: File, X: Any, y: Any, *, encoding: str = "utf-8") -> None:
+    """Write ``word/TAG`` tokens, with a sentence a line.
+
+    Parameters
+    ----------
+    path : path or open file
+        Where to write. A path that ends in ``.gz`` is gzipped.
+    X : list of lists of str
+        The words of each sentence.
+    y : list of lists of str
+        Their tags.
+    encoding : str, default="utf-8"
+        The file's encoding.
+    """
+    write_corpus(path, check_tagged(X, y), render_slashed, parse_slashed, encoding, RULE)
+
+
+def render_slashed(words: list[str], tags: list[str]) -> str:
+    """Return one sentence's line."""
+    return " ".join([f"{word}/{tag}" for word, tag in zip(words, tags, strict=True)]) + "\n"
+
+
+def parse_slashed(lines: Lines, sentence_end: Ends = None) -> Iterator[Sentence]:
+    """Yield each sentence's words and tags."""
+    ends = {sentence_end} if isinstance(sentence_end, str) else set(sentence_end or ())
+    numbers, words, tags = sentence = Sentence([], [], [])
+    opened: list[int] = []  # for each bracket still open, the position of its word
+    for number, line in lines:
+        items = line.split()
+        for item in items:
+            word, _, tag = item.rpartition("/")
+            closing = 0
+            # With no bracket open, a/b]/NN is an ordinary word and its tag.
+            if "]" in (item if opened else tag) and (match := _COMPOUND_END.fullmatch(item)):
+                word, _, tag = match[1].rpartition("/")
+                closing = match[2].count("]")
+            if not word or not tag:
+                raise lines.error(number, f"expected word/TAG, found {reprlib.repr(item)}")
+            if word[0] == "[":
+                opened += [len(words)] * (len(word) - 1 - len(word[:-1].lstrip("[")))
+            numbers.append(number)
+            words.append(word)
+            tags.append(tag)
+            if closing:
+                if closing > len(opened):
+                    cause = f"{reprlib.repr(item)} closes a bracket that was not opened"
+                    raise lines.error(number, cause)
+                for position in opened[-closing:]:
+                    words[position] = words[position][1:]
+                del opened[-closing:]
+            if word in ends:
+                yield sentence
+                numbers, words, tags = sentence = Sentence([], [], [])
+                opened = []
+        if words and not (ends and items):
+            yield sentence
+            numbers, words, tags = sentence = Sentence([], [], [])
+            opened = []
+    if words:
+        yield sentence
