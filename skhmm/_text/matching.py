@@ -3,8 +3,9 @@
 Tokens, words and entities are all labelled spans, so one comparison serves every score.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from itertools import chain, count, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ class Comparison(NamedTuple):
             & (predicted.labels[nearest] == gold.labels)
         )
 
-    def count(self, sample_weight: Any = None) -> Counts:
+    def counts(self, sample_weight: Any = None) -> Counts:
         """Sum the spans of each label, each weighing as much as its sentence."""
         weights = check_weights(sample_weight, self.n_sentences)
         gold_weights = weights[self.gold.sentences]
@@ -148,22 +149,23 @@ def _join(words: Rows, name: str) -> list[str]:
 
 def number_tags(gold: Rows, predicted: Rows) -> tuple[list[Symbol], np.ndarray, np.ndarray]:
     """Return the distinct tags, sorted, and the number of each gold and each predicted tag."""
-    # Checking only the distinct tags saves a pass over the data.
+    # One pass numbers the tags as they come; only the distinct ones are checked and sorted.
+    numbers: dict[Any, int] = defaultdict(count().__next__)
     try:
-        distinct = set().union(*gold, *predicted)
-        plain = {str, int}.issuperset(map(type, distinct))
+        first, second = (
+            np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.intp)
+            for rows in (gold, predicted)
+        )
+        plain = {str, int}.issuperset(map(type, numbers))
     except TypeError:
         plain = False
     if not plain:
-        gold = check_symbols(gold, NAMES[0], "tag")
-        predicted = check_symbols(predicted, NAMES[1], "tag")
-        distinct = set().union(*gold, *predicted)
-    tags = sorted(distinct, key=lambda tag: (isinstance(tag, str), tag))
-    number = {tag: index for index, tag in enumerate(tags)}.__getitem__
-    first, second = (
-        np.fromiter(map(number, chain.from_iterable(rows)), np.intp) for rows in (gold, predicted)
-    )
-    return tags, first, second
+        return number_tags(
+            check_symbols(gold, NAMES[0], "tag"), check_symbols(predicted, NAMES[1], "tag")
+        )
+    tags = sorted(numbers, key=lambda tag: (isinstance(tag, str), tag))
+    ranks = np.argsort([numbers[tag] for tag in tags])
+    return tags, ranks[first], ranks[second]
 
 
 def _sentence_numbers(rows: Rows) -> np.ndarray:
@@ -223,11 +225,11 @@ def compare_words(gold: Answers, predicted: Answers, *, tagged: bool = False) ->
 
 def token_accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     """Return the share of tokens with the right tag. Rows hold tags or (word, tag) pairs."""
-    return compare_tokens(*read_answers(y_true, y_pred)).count(sample_weight).total().recall
+    return compare_tokens(*read_answers(y_true, y_pred)).counts(sample_weight).total().recall
 
 
 def span_f1(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
     """Return F1 over word spans, or over (span, tag) when both sides hold (word, tag) pairs."""
     gold, predicted = read_answers(y_true, y_pred)
     comparison = compare_words(gold, predicted, tagged=gold.paired and predicted.paired)
-    return comparison.count(sample_weight).total().f1
+    return comparison.counts(sample_weight).total().f1

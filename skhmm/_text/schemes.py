@@ -1,7 +1,7 @@
 """Chunk schemes: what a tag such as ``B-LOC`` means, and which tags may follow it."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -100,32 +100,6 @@ class ChunkTags:
             # A neighbour that was left open is no fault of this chunk.
             before = self.boundary
         return self.is_legal(before, first, scheme) & self.is_legal(last, self.boundary, scheme)
-
-
-class Chunks(NamedTuple):
-    """The chunks of a sequence of tags: where each starts, where it stops, and its type."""
-
-    starts: np.ndarray
-    ends: np.ndarray
-    types: np.ndarray
-
-
-def find_chunks(tags: ChunkTags, sequence: np.ndarray, scheme: str | None = None) -> Chunks:
-    """Return the chunks in tag numbers that have the boundary around every sentence.
-
-    With no scheme they are read as conlleval reads them; with one, ill-formed chunks are dropped.
-    """
-    types = tags.types[sequence]
-    inside = types >= 0
-    breaks = ~tags.continues(sequence[:-1], sequence[1:])
-    starts = np.flatnonzero(breaks & inside[1:]) + 1
-    ends = np.flatnonzero(breaks & inside[:-1]) + 1
-    if scheme is not None:
-        kept = tags.is_well_formed(
-            sequence[starts - 1], sequence[starts], sequence[ends - 1], scheme
-        )
-        starts, ends = starts[kept], ends[kept]
-    return Chunks(starts, ends, types[starts])
 
 
 def legal_steps(tags: Any, scheme: str | None) -> np.ndarray:
