@@ -3,6 +3,7 @@
 Tokens, words and entities are all labelled spans, so one comparison serves every score.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count, zip_longest
@@ -152,8 +153,9 @@ def number_tags(gold: Rows, predicted: Rows) -> tuple[list[Symbol], np.ndarray, 
     # One pass numbers the tags as they come; only the distinct ones are checked and sorted.
     numbers: dict[Any, int] = defaultdict(count().__next__)
     try:
+        # An unsigned array reads Python's integers faster than NumPy does.
         first, second = (
-            np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.intp)
+            np.asarray(array("Q", [numbers[tag] for row in rows for tag in row]), np.intp)
             for rows in (gold, predicted)
         )
         plain = {str, int}.issuperset(map(type, numbers))
