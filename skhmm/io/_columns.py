@@ -1,6 +1,7 @@
 """A token a line, in columns: CoNLL-2000, CoNLL-2003, IOB2 and their like."""
 
 import re
+import reprlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -10,13 +11,13 @@ from typing import Any, NamedTuple, overload
 from skhmm._text.checks import check_rows, check_same_lengths, describe
 
 from ._corpus import Corpus, Sentence, check_strings, check_tagged, read_corpus, write_corpus
-from ._files import File, Lines
+from ._files import File, Lines, trim
 
 Columns = int | Sequence[int]
 
 _BREAK = re.compile(r"\s*(-DOCSTART-(\s.*)?)?")
 _METADATA = re.compile(r"# +(new(doc|par)\b|[\w.]+ +=( |$))")
-_COMMENT = re.compile(r"#+$|# +[^ \t]|#[^\t]* [^\t]*$")
+_COMMENT = re.compile(r"#+$|# +[^ \t]|#[^ \t]* [^\t]*$")
 
 
 @overload
@@ -151,7 +152,7 @@ def parse_columns(lines: Lines, token: Columns = 0, tag: int | None = -1) -> Ite
     n_token_columns = len(wanted)
     if tag is not None:
         wanted.append(tag)
-    fault = _column_fault(wanted, layout)
+    fault = _column_fault(wanted, width)
 
     numbers, tokens, tags = sentence = Sentence([], [], [])
     for number, line in chain(passed, remaining):
@@ -161,9 +162,9 @@ def parse_columns(lines: Lines, token: Columns = 0, tag: int | None = -1) -> Ite
                 numbers, tokens, tags = sentence = Sentence([], [], [])
         elif tokens or not _is_comment(line, layout):
             cells = _split(line, tabs)
-            if len(cells) != width:
+            if len(cells) != width or (not tabs and "\t" in line.lstrip(" \t")):
                 kind = "tabs" if tabs else "spaces"
-                cause = f"expected {width} columns apart by {kind}, found {len(cells)}"
+                cause = f"expected {width} columns apart by {kind}, found {reprlib.repr(line)}"
                 raise lines.error(number, cause)
             if fault:
                 raise lines.error(number, fault)
@@ -178,12 +179,31 @@ def parse_columns(lines: Lines, token: Columns = 0, tag: int | None = -1) -> Ite
         yield sentence
 
 
-def _column_fault(wanted: list[int], layout: _Layout) -> str | None:
+def _column_fault(wanted: list[int], width: int) -> str | None:
     """Say why the wanted columns cannot be read from such lines, if they cannot."""
-    width = layout.width
     for column in wanted:
         if not -width <= column < width:
             return f"there is no column {column}; the line has {width}, counted from 0"
     if len({column % width for column in wanted}) < len(wanted):
         return f"the token and the tag need a column each, and the line has {width}"
     return None
+
+
+def set_cell(line: str, column: int, value: str, token: int) -> str:
+    """Return a token's line, as it came from the file, with the value in one column.
+
+    The column is added if it is just past the last, or if -1 would overwrite the token.
+    """
+    text = trim(line)
+    before, _, after = line.partition(text)
+    tabs, width = _Layout.of(text)
+    if column == width or (column == -1 and token % width == width - 1):
+        return before + text + ("\t" if tabs or width == 1 else " ") + value + after
+    if fault := _column_fault([token, column], width):
+        raise ValueError(fault)
+    if tabs:
+        cells = text.split("\t")
+        cells[column] = value
+        return before + "\t".join(cells) + after
+    cell = list(re.finditer(r"[^ \t]+", text))[column]
+    return before + text[: cell.start()] + value + text[cell.end() :] + after

@@ -21,6 +21,12 @@ MAX_LINE_LENGTH = 30_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
+def trim(line: str) -> str:
+    """Remove what editors leave around a line's text."""
+    # Joining files leaves byte-order marks at the start of any line, not just the first.
+    return line.lstrip("\ufeff").rstrip(" \t\r\n")
+
+
 class Lines:
     """The lines of a named file. Iterating gives each one's number and its trimmed text."""
 
@@ -29,9 +35,7 @@ class Lines:
         self.raw = raw
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
-        for number, line in enumerate(self.raw, 1):
-            # Joining files leaves byte-order marks at the start of any line, not just the first.
-            yield number, line.lstrip("\ufeff").rstrip(" \t\r\n")
+        return enumerate(map(trim, self.raw), 1)
 
     def error(self, number: int, cause: str) -> ValueError:
         """Return the error to raise for a malformed line."""
@@ -65,9 +69,14 @@ def open_lines(file: File, encoding: str) -> Iterator[Lines]:
 
 
 def _raw_lines(stream: IO[str], name: str) -> Iterator[str]:
-    number = 0
+    number, previous = 0, ""
     try:
-        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_LENGTH + 1), ""), 1):
+        for line in iter(partial(stream.readline, MAX_LINE_LENGTH + 1), ""):
+            # Writing CRLF in Windows' text mode gives CR CR LF, which is still one line break.
+            if line == "\r\n" and previous.endswith("\r"):
+                previous = line
+                continue
+            number, previous = number + 1, line
             if len(line) > MAX_LINE_LENGTH:
                 cause = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
                 raise _line_error(name, number, cause)
@@ -78,7 +87,7 @@ def _raw_lines(stream: IO[str], name: str) -> Iterator[str]:
             number += error.object.count(b"\n", 0, error.start)
         cause = (
             f"the text is not valid {getattr(stream, 'encoding', 'Unicode')}; name the file's "
-            f"encoding, such as encoding='gb18030', 'cp950', 'cp1252' or 'utf-16'"
+            f"encoding with encoding= or --encoding, such as gb18030, cp950, cp1252 or utf-16"
         )
         raise _line_error(name, number + 1, cause) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -12,7 +12,7 @@ from ._files import File, Lines
 Ends = str | Collection[str] | None
 
 # The last token of a compound: 电台/n]nt, or 电台/n]/nt in later releases of People's Daily.
-_COMPOUND_END = re.compile(r"(.+/[A-Za-z]+)((?:\]/?[A-Za-z]+)+)")
+_COMPOUND_END = re.compile(r"(.+?/[A-Za-z]+)((?:\]/?[A-Za-z]+){1,9})")
 
 RULE = (
     "Words and tags must not be empty, hold whitespace or look like a bracketed compound, "
@@ -97,7 +97,7 @@ def parse_slashed(lines: Lines, sentence_end: Ends = None) -> Iterator[Sentence]
                 closing = match[2].count("]")
             if not word or not tag:
                 raise lines.error(number, f"expected word/TAG, found {reprlib.repr(item)}")
-            if word[0] == "[":
+            if word[0] == "[" and "]" not in word:
                 opened += [len(words)] * (len(word) - 1 - len(word[:-1].lstrip("[")))
             numbers.append(number)
             words.append(word)
