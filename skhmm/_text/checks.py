@@ -76,8 +76,13 @@ def check_texts(values: Any, name: str = "X") -> list[str]:
     return texts
 
 
-def check_symbols(rows: Rows, name: str, item: str, *, integers: bool = True) -> Rows:
-    """Return the rows with every item a plain string or integer; `item` is "token" or such."""
+def check_symbols(
+    rows: Rows, name: str, item: str, *, integers: bool = True, first: int = 0
+) -> Rows:
+    """Return the rows with every item a plain string or integer.
+
+    `item` is "token" or such, and `first` the number of the first row, for the error message.
+    """
     plain = {str, int} if integers else {str}
     if plain.issuperset(map(type, chain.from_iterable(rows))):
         return rows
@@ -92,7 +97,7 @@ def check_symbols(rows: Rows, name: str, item: str, *, integers: bool = True) ->
             f"a {item} must be a string{' or an integer' if integers else ''}."
         )
 
-    return [[symbol(value, i, j) for j, value in enumerate(row)] for i, row in enumerate(rows)]
+    return [[symbol(v, i, j) for j, v in enumerate(row)] for i, row in enumerate(rows, first)]
 
 
 def split_pairs(rows: Rows, name: str) -> tuple[Rows, Rows] | None:
@@ -112,9 +117,7 @@ def split_pairs(rows: Rows, name: str) -> tuple[Rows, Rows] | None:
 def check_same_count(first: Sequence[Any], second: Sequence[Any], names: tuple[str, str]) -> None:
     """Refuse two collections with different numbers of sentences."""
     if len(first) != len(second):
-        raise ValueError(
-            f"{names[0]} has {len(first)} sentences but {names[1]} has {len(second)}."
-        )
+        raise ValueError(f"{names[0]} has {len(first)} sentences but {names[1]} has {len(second)}.")
 
 
 def check_same_lengths(first: Rows, second: Rows, names: tuple[str, str]) -> None:
@@ -145,9 +148,9 @@ def check_weights(sample_weight: Any, n_sentences: int) -> np.ndarray:
             f"sample_weight must hold one number for each of the {n_sentences} sentences, "
             f"got shape {weights.shape}."
         )
-    for index in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+    for index in np.flatnonzero(~((weights >= 0) & (weights <= 1e100)))[:1]:
         raise ValueError(
             f"Sentence {index} has sample_weight {weights[index]}; "
-            f"weights must be finite and not negative."
+            f"a weight must be a number from 0 to 1e100."
         )
     return weights

@@ -1,0 +1,33 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Indexing with an unsigned number skips the test for a negative index, which would stop a loop
+# from being vectorised.
+unsigned: Callable[[Any], Any] = numba.uint64
+
+# Kernels multiply probabilities and never meet NaN, so sums and maxima may be reordered.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"nnan", "nsz", "reassoc"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, to run without the GIL, and keep the result on disk."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:
+        # numba found no writable cache folder, so each process compiles for itself.
+        return numba.njit(**_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """Compile `function` as a part of each kernel that calls it, so a call costs nothing."""
+    return numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

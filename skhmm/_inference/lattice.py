@@ -1,0 +1,113 @@
+"""The lattice: the one structure that every model builds and every algorithm reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel
+
+# The columns of `Lattice.layers`.
+FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
+
+# Models keep every weight that is not zero above this, so that no product underflows.
+LEAST_WEIGHT = 1e-60
+
+# The most nodes, and the most steps, that one lattice may hold.
+MAX_CELLS = 2**29
+
+
+class Lattice(NamedTuple):
+    """The weighted paths through a batch of sentences.
+
+    A sentence has a layer of nodes for each position and a last layer with one node for its end.
+    A path takes one node from each layer, and its weight is the product of the weights of its
+    nodes and steps. Zero forbids a node or a step.
+
+    A layer has ``fan_out * groups`` nodes, and the layer before it ``groups * fan_in``. Node `n`
+    is entered from the `fan_in` nodes that begin at ``n % groups * fan_in``, and the weights of
+    those steps begin at ``first_step + n * fan_in``. A first-order chain has one group. In a
+    second-order chain a node is a pair of labels, and the group is the older of the two.
+
+    Layers may share nodes and steps: a first-order chain stores its transitions once.
+    """
+
+    bounds: np.ndarray  # int64 (sentences + 1,): the first layer of each sentence
+    layers: np.ndarray  # int32 (layers, 5)
+    labels: np.ndarray  # int32 (nodes,)
+    weights: np.ndarray  # float64 (nodes,)
+    steps: np.ndarray  # float32 or float64 (steps,)
+
+
+@inlined
+def set_layer(
+    layers: np.ndarray, layer: int, fan_in: int, groups: int, fan_out: int, node: int, step: int
+) -> None:
+    layers[layer, FAN_IN] = fan_in
+    layers[layer, GROUPS] = groups
+    layers[layer, FAN_OUT] = fan_out
+    layers[layer, FIRST_NODE] = node
+    layers[layer, FIRST_STEP] = step
+
+
+@inlined
+def layer_size(layers: np.ndarray, layer: int) -> int:
+    return layers[layer, GROUPS] * layers[layer, FAN_OUT]
+
+
+@kernel
+def layer_bounds(lengths: np.ndarray) -> np.ndarray:
+    bounds = np.empty(len(lengths) + 1, np.int64)
+    bounds[0] = 0
+    for sentence in range(len(lengths)):
+        bounds[sentence + 1] = bounds[sentence] + lengths[sentence] + 1
+    return bounds
+
+
+def chain_steps(transitions: np.ndarray) -> np.ndarray:
+    """Lay out a (K + 1, K + 1) table, [previous, next] with the boundary last, for `chain`."""
+    return np.concatenate(
+        [
+            transitions[:-1, :-1].T.ravel(),
+            transitions[-1, :-1],
+            transitions[:-1, -1],
+            transitions[-1:, -1],
+        ]
+    )
+
+
+def chain_table(steps: np.ndarray, n_labels: int) -> np.ndarray:
+    """Undo `chain_steps`."""
+    table = np.empty((n_labels + 1) ** 2)
+    table[chain_steps(np.arange(len(table)).reshape(n_labels + 1, -1))] = steps
+    return table.reshape(n_labels + 1, -1)
+
+
+def chain(lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray) -> Lattice:
+    """Return the first-order lattice in which every label is a candidate at every position.
+
+    `weights` is (positions + 1, labels). Its spare last row is overwritten to hold the end node.
+    """
+    return Lattice(*chain_arrays(lengths, weights), steps)
+
+
+@kernel
+def chain_arrays(
+    lengths: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    n_positions, width = weights.shape[0] - 1, weights.shape[1]
+    bounds = layer_bounds(lengths)
+    layers = np.empty((bounds[-1], 5), np.int32)
+    labels = np.empty(weights.size, np.int32)
+    for position in range(n_positions + 1):
+        for label in range(width):
+            labels[position * width + label] = label
+    weights[n_positions, 0] = 1.0
+    start, end, empty = width * width, width * (width + 1), width * (width + 2)
+    for sentence in range(len(lengths)):
+        first, last = bounds[sentence], bounds[sentence + 1] - 1
+        fan_in, step = 1, start
+        for layer in range(first, last):
+            set_layer(layers, layer, fan_in, 1, width, (layer - sentence) * width, step)
+            fan_in, step = width, 0
+        set_layer(layers, last, fan_in, 1, 1, n_positions * width, end if last > first else empty)
+    return bounds, layers, labels, weights.reshape(weights.size)

@@ -1,0 +1,79 @@
+"""The n best paths.
+
+Read from right to left, every path follows a better one up to some node, enters that node by a
+step that is not the best, and from there on takes best steps only. So each path that is traced
+offers its detours to a ranking, and the next entry in the ranking is the next best path.
+"""
+
+import math
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel
+from skhmm._inference.forward import best_entry, entries, scratch_for, sweep
+from skhmm._inference.lattice import FAN_IN, FIRST_NODE, Lattice
+
+# The columns of a detour: the path that it leaves, the layer where it does, and the step it takes.
+_PARENT, _LAYER, _ENTRY = range(3)
+
+
+@kernel
+def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return labels, n by positions, and log-weights, sentences by n, best first.
+
+    Where a sentence has fewer than `n` paths, the other log-weights are minus infinity.
+    """
+    bounds, layers = lattice.bounds, lattice.layers
+    n_sentences = len(bounds) - 1
+    paths = np.zeros((n, bounds[-1] - n_sentences), np.int32)
+    log_weights = np.full((n_sentences, n), -np.inf)
+    values = scratch_for(lattice)
+    detours = np.zeros((n, 3), np.int64)
+    for sentence in range(n_sentences):
+        ranking = log_weights[sentence]
+        first, last = bounds[sentence], bounds[sentence + 1] - 1
+        ranking[0], end = sweep(lattice, sentence, values, False)
+        detours[0, _LAYER] = last + 1
+        found = 0
+        while found < n and ranking[found] > -np.inf:
+            parent, turn = detours[found, _PARENT], detours[found, _LAYER]
+            here, node = end, 0
+            for layer in range(last, first, -1):
+                here, source, step = entries(layers, layer, here, node)
+                if layer > turn:
+                    node = paths[parent, layer - 1 - sentence]
+                elif layer == turn:
+                    node = source + detours[found, _ENTRY]
+                else:
+                    fan_in = layers[layer, FAN_IN]
+                    best, top = best_entry(values, here + source, lattice.steps, step, fan_in)
+                    for a in range(fan_in):
+                        odds = values[here + source + a] * lattice.steps[step + a] / top
+                        if a != best and odds > 0:
+                            log_weight = ranking[found] + math.log(odds)
+                            _offer(ranking, detours, log_weight, found, layer, a)
+                    node = source + best
+                paths[found, layer - 1 - sentence] = node
+            found += 1
+        for rank in range(found):
+            for layer in range(first, last):
+                node = layers[layer, FIRST_NODE] + paths[rank, layer - sentence]
+                paths[rank, layer - sentence] = lattice.labels[node]
+    return paths, log_weights
+
+
+@inlined
+def _offer(
+    ranking: np.ndarray, detours: np.ndarray, log_weight: float, parent: int, layer: int, entry: int
+) -> None:
+    """Insert a detour at its rank, which is below its parent's, unless that is past the end."""
+    rank = len(ranking) - 1
+    if rank == parent or log_weight <= ranking[rank]:
+        return
+    while rank - 1 > parent and ranking[rank - 1] < log_weight:
+        ranking[rank] = ranking[rank - 1]
+        for column in range(3):
+            detours[rank, column] = detours[rank - 1, column]
+        rank -= 1
+    ranking[rank] = log_weight
+    detours[rank, _PARENT], detours[rank, _LAYER], detours[rank, _ENTRY] = parent, layer, entry

@@ -1,0 +1,118 @@
+"""Training data, checked and numbered. Sentences that are empty or weigh nothing are left out."""
+
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skhmm._text.checks import (
+    Rows,
+    Symbol,
+    check_rows,
+    check_same_count,
+    check_same_lengths,
+    check_symbols,
+    check_texts,
+    check_weights,
+    split_pairs,
+)
+from skhmm._text.matching import check_spelling, split_words
+from skhmm._text.symbols import lengths_of, number_symbols
+from skhmm._text.units import CUT, GAP, START, STATE_OF_CUTS, STOP, Alphabet, Units
+
+MAX_TAGS = 5000
+# Offsets into a batch of texts are 32-bit.
+_MAX_CHARACTERS = 2_000_000_000
+
+
+class TaggedSentences(NamedTuple):
+    tokens: Rows  # Not yet checked: what a token may be depends on the model.
+    tags: list[Symbol]
+    labels: np.ndarray  # (tokens,): places in `tags`
+    lengths: np.ndarray
+    weights: np.ndarray
+    paired: bool  # Whether y held (word, tag) pairs.
+
+
+class SegmentedTexts(NamedTuple):
+    units: Units
+    labels: np.ndarray  # (units,): places in STATES
+    lengths: np.ndarray
+    weights: np.ndarray
+
+
+def check_tag_count(n_tags: int) -> None:
+    if n_tags > MAX_TAGS:
+        raise ValueError(
+            f"There are {n_tags:,} distinct tags, and the limit is {MAX_TAGS:,}. "
+            f"Are X and y swapped? X holds the tokens and y the tags."
+        )
+
+
+def _require_y(y: Any) -> None:
+    if y is None:
+        raise ValueError(
+            "This estimator requires y to be passed, but the target y is None. "
+            "skhmm.BaumWelch learns from unlabelled sentences."
+        )
+
+
+def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
+    """Check a tagger's training data. Where y holds pairs, their words are the tokens."""
+    _require_y(y)
+    tokens, rows = check_rows(X, "X"), check_rows(y, "y", '[["DT", "NN"], ["UH"]]')
+    check_same_count(tokens, rows, ("X", "y"))
+    pairs = split_pairs(rows, "y")
+    if pairs is not None:
+        words, rows = pairs
+        if words != tokens:
+            texts = map("".join, check_symbols(tokens, "X", "token", integers=False))
+            check_spelling(list(texts), words, ("X", "y"))
+        tokens = words
+    check_same_lengths(tokens, rows, ("X", "y"))
+    weights = check_weights(sample_weight, len(rows))
+    if not weights.all():
+        # Emptied, not removed, so that later errors give each sentence its own number.
+        tokens = [row if weight else () for row, weight in zip(tokens, weights, strict=True)]
+        rows = [row if weight else () for row, weight in zip(rows, weights, strict=True)]
+    tags, labels = number_symbols(rows, "y", "tag")
+    check_tag_count(len(tags))
+    lengths = lengths_of(rows)
+    kept = lengths > 0
+    return TaggedSentences(tokens, tags, labels, lengths[kept], weights[kept], pairs is not None)
+
+
+def read_words(y: Any) -> Rows:
+    """Return the words of a segmenter's y, whose rows hold words or (word, tag) pairs."""
+    _require_y(y)
+    try:
+        rows = check_rows(y, "y", '[["我们", "喜欢", "春天"], ["我", "看", "书"]]')
+    except TypeError as error:
+        raise TypeError(
+            f"{error} If y holds labels for a later step of a pipeline, fit the segmenter first "
+            f"and wrap it in sklearn.frozen.FrozenEstimator."
+        ) from None
+    pairs = split_pairs(rows, "y")
+    return rows if pairs is None else pairs[0]
+
+
+def read_segmented(X: Any, y: Any, sample_weight: Any) -> SegmentedTexts:
+    """Check a segmenter's training data. A gold cut inside a grapheme cluster is passed over."""
+    texts, words = check_texts(X), read_words(y)
+    check_spelling(texts, words, ("X", "y"))
+    weights = check_weights(sample_weight, len(texts))
+    if sum(map(len, texts)) > _MAX_CHARACTERS:
+        raise ValueError(
+            f"X has more than {_MAX_CHARACTERS:,} characters; give it to partial_fit in batches."
+        )
+    wanted = (weights > 0).tolist()
+    units = Alphabet().read(list(compress(texts, wanted)))
+    # Both sides spell the same characters, so a count of those places a cut on either.
+    word_ends = np.cumsum(lengths_of(split_words(list(compress(words, wanted)))[0]))
+    is_word_end = np.zeros(len(units.codes) + 1, bool)
+    is_word_end[word_ends] = True
+    unit_ends = np.cumsum(units.table[:, STOP] - units.table[:, START])
+    cut_after = is_word_end[unit_ends] | (units.table[:, GAP] == CUT)
+    labels = STATE_OF_CUTS[np.roll(cut_after, 1) + np.uint8(2) * cut_after]
+    kept = units.lengths > 0
+    return SegmentedTexts(units, labels, units.lengths[kept], weights[weights > 0][kept])

@@ -1,0 +1,216 @@
+"""A hash table that kernels can read, and what is built on it: numbering, strings and tries.
+
+A table is an int64 array of (key, value) rows, a power of two in length and at most half full.
+Keys are not negative. A free row is (ABSENT, ABSENT).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel, unsigned
+
+ABSENT = -1
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Spans(NamedTuple):
+    """Strings as slices of one array of code points."""
+
+    codes: np.ndarray  # int32
+    starts: np.ndarray  # int64
+    stops: np.ndarray  # int64
+
+
+def empty_table(n_keys: int) -> np.ndarray:
+    return np.full((2 << max(int(n_keys) - 1, 1).bit_length(), 2), ABSENT, np.int64)
+
+
+@inlined
+def pair_key(first: int, second: int) -> int:
+    """Join two numbers, each from -1 to 2**31 - 2, into one key."""
+    return (first + 1) << 31 | (second + 1)
+
+
+@inlined
+def _row(table: np.ndarray, key: int) -> int:
+    """Return the row that holds `key`, or else the free row where it belongs."""
+    mask = unsigned(len(table) - 1)
+    mixed = unsigned(key) * _MIXER
+    row = ((mixed ^ mixed >> unsigned(32)) * _MIXER >> unsigned(32)) & mask
+    while (table[row, 0] != key) & (table[row, 0] != ABSENT):
+        row = (row + unsigned(1)) & mask
+    return row
+
+
+@inlined
+def find(table: np.ndarray, key: int) -> int:
+    """Return the value of `key`, or ABSENT."""
+    return table[_row(table, key), 1]
+
+
+@inlined
+def find_or_add(table: np.ndarray, key: int, value: int) -> int:
+    """Return the value of `key`, giving it `value` if it has none."""
+    row = _row(table, key)
+    if table[row, 0] == ABSENT:
+        table[row, 0], table[row, 1] = key, value
+    return table[row, 1]
+
+
+@inlined
+def replace(table: np.ndarray, key: int, value: int) -> int:
+    """Give `key` this value, and return the one that it had, or ABSENT."""
+    row = _row(table, key)
+    old = table[row, 1]
+    table[row, 0], table[row, 1] = key, value
+    return old
+
+
+@kernel
+def _number(
+    table: np.ndarray,
+    keys: np.ndarray,
+    numbers: np.ndarray,
+    firsts: np.ndarray,
+    done: int,
+    count: int,
+) -> tuple[int, int]:
+    """Go on from key `done` and number `count`, until the keys end or the table is half full."""
+    while done < len(keys):
+        number = find(table, keys[done])
+        if number == ABSENT:
+            if 2 * count == len(table):
+                break
+            number = find_or_add(table, keys[done], count)
+            firsts[count] = done
+            count += 1
+        numbers[done] = number
+        done += 1
+    return done, count
+
+
+def index_keys(keys: np.ndarray, room: int = 1024) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the distinct keys in order of appearance, expecting about `room` of them.
+
+    Returns the table from key to number, the number of each key, and where each number is first.
+    """
+    table = empty_table(min(room, len(keys)))
+    numbers, firsts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    done, count = _number(table, keys, numbers, firsts, 0, 0)
+    while done < len(keys):
+        # New keys grow rarer, so the rate so far promises more than enough room.
+        room = min(8 * count, count * len(keys) // done + 1)
+        table = table_of(keys[firsts[:count]], room)
+        done, count = _number(table, keys, numbers, firsts, done, count)
+    return table, numbers, firsts[:count]
+
+
+def table_of(keys: np.ndarray, room: int = 0) -> np.ndarray:
+    """Return the table that maps each of these distinct keys to its index."""
+    table, scratch = empty_table(max(room, len(keys))), np.empty(len(keys), np.int64)
+    _number(table, keys, scratch, scratch, 0, 0)
+    return table
+
+
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Apply `pair_key` to whole arrays."""
+    return pair_key.py_func(first.astype(np.int64), second)  # type: ignore[attr-defined]
+
+
+def number_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct rows, given as columns of numbers from -1 up, in order of appearance.
+
+    Returns the number of each row, and where each number is first.
+    """
+    keys, n_keys = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        size = int(column.max(initial=0)) + 2
+        if n_keys * size >= 2**63:
+            _, keys, firsts = index_keys(keys)
+            n_keys = len(firsts)
+        keys *= size
+        keys += column
+        keys += 1
+        n_keys *= size
+    return index_keys(keys)[1:]
+
+
+@inlined
+def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
+    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`."""
+    mixed = unsigned(stop - start)
+    for index in range(start, stop):
+        mixed = (mixed ^ unsigned(codes[unsigned(index)])) * _MIXER
+        mixed ^= mixed >> unsigned(29)
+    key = np.int64(mixed >> unsigned(2))
+    while True:
+        span = find(table, key)
+        if span == ABSENT:
+            return key
+        first = known.starts[span]
+        if known.stops[span] - first == stop - start:
+            same = True
+            for offset in range(stop - start):
+                same &= known.codes[unsigned(first + offset)] == codes[unsigned(start + offset)]
+            if same:
+                return key
+        key += 1  # Another string has this hash.
+
+
+@kernel
+def _index_spans(table: np.ndarray, spans: Spans) -> np.ndarray:
+    firsts = np.empty(len(spans.starts), np.int64)
+    for span in range(len(firsts)):
+        key = span_key(table, spans, spans.codes, spans.starts[span], spans.stops[span])
+        firsts[span] = find_or_add(table, key, span)
+    return firsts
+
+
+def index_spans(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+    """Return a table for `find_spans`, and for each string the index of the first equal one."""
+    table = empty_table(len(spans.starts))
+    return table, _index_spans(table, spans)
+
+
+@kernel
+def find_spans(table: np.ndarray, known: Spans, spans: Spans) -> np.ndarray:
+    """Return the index in `known` of each string, or ABSENT."""
+    found = np.empty(len(spans.starts), np.int64)
+    for span in range(len(found)):
+        key = span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
+        found[span] = find(table, key)
+    return found
+
+
+class Trie(NamedTuple):
+    """Strings by their beginnings. Node 0 is the root; ``pair_key(node, code)`` finds a child."""
+
+    children: np.ndarray  # a table
+    entries: np.ndarray  # int64 (nodes,): the last of the strings that end here, or ABSENT
+
+
+def build_trie(spans: Spans) -> Trie:
+    n_codes = int((spans.stops - spans.starts).sum())
+    children, entries = empty_table(n_codes), np.full(n_codes + 1, ABSENT)
+    keys = _grow_trie(children, entries, spans)
+    # Shared beginnings leave that table larger than it need be, and so slower.
+    children = table_of(keys)
+    return Trie(children, entries[: len(keys)])
+
+
+@kernel
+def _grow_trie(children: np.ndarray, entries: np.ndarray, spans: Spans) -> np.ndarray:
+    keys = np.empty(len(entries), np.int64)
+    keys[0] = pair_key(ABSENT, ABSENT)
+    count = 1
+    for span in range(len(spans.starts)):
+        node = 0
+        for index in range(spans.starts[span], spans.stops[span]):
+            key = pair_key(node, spans.codes[index])
+            node = find_or_add(children, key, count)
+            if node == count:
+                keys[count] = key
+                count += 1
+        entries[node] = span
+    return keys[:count]

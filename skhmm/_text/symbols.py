@@ -1,0 +1,87 @@
+"""Tokens and tags as numbers, and strings as arrays of code points."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, count
+
+import numpy as np
+
+from skhmm._compile import kernel, unsigned
+from skhmm._text.checks import Rows, Symbol, check_symbols
+from skhmm._text.hashing import Spans
+
+# Begins the digits of an integer token. It is past Unicode, so 1 and "1" stay apart.
+INTEGER_MARK = 0x110000
+
+
+def to_codes(text: str) -> np.ndarray:
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.int32)
+
+
+def to_text(codes: np.ndarray) -> str:
+    return str(codes.data, "utf-32-le", "surrogatepass")
+
+
+def lengths_of(items: Sequence[Sequence[object]]) -> np.ndarray:
+    return np.fromiter(map(len, items), np.int64, len(items))
+
+
+def to_strings(spans: Spans) -> list[str]:
+    text = to_text(spans.codes)
+    return [text[i:j] for i, j in zip(spans.starts.tolist(), spans.stops.tolist(), strict=True)]
+
+
+def number_symbols(rows: Rows, name: str, item: str) -> tuple[list[Symbol], np.ndarray]:
+    """Return the distinct symbols in order of appearance, and the number of every symbol."""
+    try:
+        symbols, numbers = _number(rows)
+        if {str}.issuperset(map(type, symbols)):
+            return symbols, numbers
+    except TypeError:
+        pass  # Something cannot be hashed, and the check says what.
+    # 1, 1.0 and True are one key, so only strings can be vouched for by the distinct symbols.
+    return _number(check_symbols(rows, name, item))
+
+
+def _number(rows: Rows) -> tuple[list[Symbol], np.ndarray]:
+    seen: dict[Symbol, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), np.int32)
+    return list(seen), numbers
+
+
+def spell(rows: Rows, first: int = 0) -> Spans:
+    """Return the tokens of all rows as code points; `first` numbers the rows in errors."""
+    try:
+        # Far quicker than measuring each token, and right unless a token holds a NUL.
+        codes = to_codes("\0".join(map("\0".join, filter(None, rows))))
+        starts, stops = _split_at_nul(codes)
+        if len(starts) == sum(map(len, rows)):
+            return Spans(codes, starts, stops)
+    except TypeError:
+        pass  # Integers, or bad input.
+    tokens = list(chain.from_iterable(check_symbols(rows, "X", "token", first=first)))
+    strings = [token if isinstance(token, str) else f"#{token:x}" for token in tokens]
+    lengths = lengths_of(strings)
+    stops = np.cumsum(lengths)
+    spans = Spans(to_codes("".join(strings)), stops - lengths, stops)
+    integers = np.array([not isinstance(token, str) for token in tokens], bool)
+    spans.codes[spans.starts[integers]] = INTEGER_MARK
+    return spans
+
+
+@kernel
+def _split_at_nul(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    n_spans = 1
+    for index in range(len(codes)):
+        n_spans += codes[index] == 0
+    starts, stops = np.empty(n_spans, np.int64), np.empty(n_spans, np.int64)
+    span = 0
+    for index in range(len(codes)):
+        # Writing at every step spares a branch that cannot be predicted.
+        stops[unsigned(span)] = index
+        span += codes[index] == 0
+    stops[span] = len(codes)
+    starts[0] = 0
+    for span in range(1, n_spans):
+        starts[span] = stops[span - 1] + 1
+    return starts, stops

@@ -1,0 +1,206 @@
+"""A segmenter's view of text: units that are never cut, and a rule for the gap after each.
+
+A unit is a grapheme cluster. Whitespace is no unit: it leaves a gap that must be cut.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel, unsigned
+from skhmm._text.characters import (
+    BREAK,
+    CATEGORY,
+    CONTROL,
+    DIGIT,
+    DIGITS,
+    FOLDED,
+    LATIN,
+    N_CATEGORIES,
+    N_SCRIPTS,
+    NARROW,
+    NO_SCRIPT,
+    PLAIN,
+    SCRIPT,
+    SPACE,
+    character_table,
+    continues_cluster,
+)
+from skhmm._text.hashing import ABSENT, Spans, build_trie, find, pair_key
+from skhmm._text.symbols import lengths_of, spell, to_codes
+
+# The columns of `Units.table`.
+SYMBOL, START, STOP, GAP = range(4)
+# The rules for a gap.
+FREE, CUT, JOIN = range(3)
+
+# Sorted, as scikit-learn's metrics expect of `classes_`. The odd ones end a word.
+STATES = ("B", "E", "M", "S")
+BEGIN, END, MIDDLE, SINGLE = range(4)
+# By whether there is a cut before the unit (1) and after it (2).
+STATE_OF_CUTS = np.array([MIDDLE, BEGIN, END, SINGLE], np.int32)
+
+# A character's kind is ``script * N_CATEGORIES + category``.
+N_KINDS = N_SCRIPTS * N_CATEGORIES
+
+
+class Units(NamedTuple):
+    """A batch of texts, in units."""
+
+    codes: np.ndarray  # int32 (characters,): all the texts, end to end
+    sizes: np.ndarray  # int64 (texts,): in characters
+    lengths: np.ndarray  # int64 (texts,): in units
+    table: np.ndarray  # int32 (units, 4)
+
+
+class Alphabet:
+    """Reads texts into units, and numbers those by their place in `symbols`.
+
+    A unit that is not there gets ``len(symbols)`` plus its kind. Runs of the scripts in `whole`
+    are joined, and with `latin`, every Latin letter gets that number.
+    """
+
+    def __init__(
+        self, symbols: Sequence[str] = (), whole: Sequence[int] = (), latin: int = ABSENT
+    ) -> None:
+        trie = build_trie(spell([symbols]))
+        self._children = trie.children
+        # The spare last entry is the one that ABSENT picks.
+        self._symbols = np.append(trie.entries, ABSENT)
+        self._rules = len(symbols), sum(1 << script for script in whole), latin
+
+    def read(self, texts: Sequence[str]) -> Units:
+        codes, sizes = to_codes("".join(texts)), lengths_of(texts)
+        characters = character_table(codes)
+        lengths, table = _read(
+            characters, codes, sizes, self._children, self._symbols, *self._rules
+        )
+        return Units(codes, sizes, lengths, table)
+
+
+@kernel
+def _read(
+    characters: np.ndarray,
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    children: np.ndarray,
+    symbols: np.ndarray,
+    n_symbols: int,
+    whole: int,
+    latin: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    lengths = np.empty(len(sizes), np.int64)
+    table = np.empty((len(codes), 4), np.int32)
+    n_units, stop = 0, 0
+    for text in range(len(sizes)):
+        first, start = n_units, stop
+        stop = start + sizes[text]
+        before, context, script, node, unseen = CONTROL, PLAIN, NO_SCRIPT, 0, 0
+        for index in range(start, stop):
+            code = unsigned(codes[unsigned(index)])
+            if characters[code, CATEGORY] == SPACE:
+                before, context, script = CONTROL, PLAIN, NO_SCRIPT
+                if n_units > first:
+                    table[n_units - 1, GAP] = CUT
+                continue
+            after = characters[code, BREAK]
+            joined, context = continues_cluster(before, after, context)
+            before = after
+            if not joined:
+                previous, script = script, characters[code, SCRIPT]
+                if whole >> script & 1:
+                    if script == previous:
+                        table[n_units - 1, GAP] = JOIN
+                    elif script == DIGITS and _goes_on_number(
+                        characters, codes, start, index, stop
+                    ):
+                        table[n_units - 1, GAP] = JOIN
+                        table[max(n_units - 2, first), GAP] = JOIN
+                table[unsigned(n_units), START], table[unsigned(n_units), GAP] = index, FREE
+                n_units += 1
+                node, unseen = 0, n_symbols + script * N_CATEGORIES + characters[code, CATEGORY]
+            node = find(children, pair_key(node, characters[code, FOLDED]))
+            unit = unsigned(n_units - 1)
+            symbol = latin if script == LATIN and latin != ABSENT else symbols[node]
+            table[unit, SYMBOL] = unseen if symbol == ABSENT else symbol
+            table[unit, STOP] = index + 1
+        if n_units > first:
+            table[n_units - 1, GAP] = CUT
+        lengths[text] = n_units - first
+    return lengths, table[:n_units]
+
+
+@inlined
+def _goes_on_number(
+    characters: np.ndarray, codes: np.ndarray, start: int, index: int, stop: int
+) -> bool:
+    """Whether the digit at `index` follows a decimal point, or a comma between thousands."""
+    if index - 2 < start or characters[codes[index - 2], CATEGORY] != DIGIT:
+        return False
+    # A full-width comma parts clauses, so only the narrow one counts.
+    if codes[index - 1] != ord(","):
+        return characters[codes[index - 1], NARROW] == ord(".")
+    end = index
+    while end < stop and characters[codes[end], CATEGORY] == DIGIT:
+        end += 1
+    return end - index == 3
+
+
+def folded_spans(units: Units, firsts: np.ndarray, lasts: np.ndarray) -> Spans:
+    """Return the stretches from some units to others, spelt as they are looked up."""
+    folded = character_table(units.codes)[units.codes, FOLDED]
+    starts, stops = units.table[firsts, START], units.table[lasts, STOP]
+    return Spans(folded, starts.astype(np.int64), stops.astype(np.int64))
+
+
+def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each word's start and stop in its own text, and each text's number of words."""
+    lasts = np.flatnonzero(path & 1)
+    firsts = np.append(0, lasts + 1)[:-1]
+    texts = np.repeat(np.arange(len(units.sizes)), units.lengths)[lasts]
+    shifts = (np.cumsum(units.sizes) - units.sizes)[texts]
+    starts, stops = units.table[firsts, START] - shifts, units.table[lasts, STOP] - shifts
+    return starts, stops, np.bincount(texts, minlength=len(units.sizes))
+
+
+@kernel
+def spell_words(units: Units, path: np.ndarray, separator: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the words with `separator` after each, and each text's number of words."""
+    codes, table = units.codes, units.table
+    spelt = np.empty(len(codes) + len(path) + 1, np.int32)
+    n_words = np.empty(len(units.lengths), np.int64)
+    size, first = 0, 0
+    for text in range(len(n_words)):
+        count = 0
+        for unit in range(first, first + units.lengths[text]):
+            ends_word = path[unsigned(unit)] & 1
+            # Up to the next unit, so that a user's word keeps the whitespace in it.
+            stop = table[unsigned(unit + 1 - ends_word), START + ends_word]
+            for index in range(table[unsigned(unit), START], stop):
+                spelt[unsigned(size)] = codes[unsigned(index)]
+                size += 1
+            spelt[unsigned(size)] = separator
+            size += ends_word
+            count += ends_word
+        n_words[text] = count
+        first += units.lengths[text]
+    return spelt[:size], n_words
+
+
+def character_marginals(units: Units, marginals: np.ndarray) -> np.ndarray:
+    """Spread the marginals of units over their characters. Whitespace is S."""
+    if len(marginals) == len(units.codes):
+        return marginals
+    starts, stops = units.table[:, START], units.table[:, STOP]
+    sizes = stops - starts
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    places = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
+    may_cut = (places == 0) + 2 * (places == sizes[owners] - 1)
+    spread = np.zeros((len(units.codes), len(STATES)))
+    spread[:, SINGLE] = 1
+    characters = starts[owners] + places
+    spread[characters] = 0
+    for cuts, state in enumerate(STATE_OF_CUTS):
+        spread[characters, STATE_OF_CUTS[cuts & may_cut]] += marginals[owners, state]
+    return spread
