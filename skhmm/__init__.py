@@ -1,3 +1,35 @@
 """Hidden Markov models for tagging and word segmentation, in scikit-learn's style."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from skhmm._estimators.base import Predictions
+    from skhmm._estimators.counting import merge
+    from skhmm._estimators.hmm_segmenter import HMMSegmenter
+    from skhmm._estimators.hmm_tagger import HMMTagger
+
+__all__ = ["HMMSegmenter", "HMMTagger", "Predictions", "merge"]
+
+# Importing scikit-learn and numba takes a second, which the readers and `skhmm --help` can skip.
+_HOMES = {
+    "HMMSegmenter": "hmm_segmenter",
+    "HMMTagger": "hmm_tagger",
+    "Predictions": "base",
+    "merge": "counting",
+}
+_SUBMODULES = ("datasets", "io", "metrics", "plots")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return importlib.import_module(f"skhmm.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'skhmm' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"skhmm._estimators.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBMODULES, "__version__"]

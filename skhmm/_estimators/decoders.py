@@ -1,0 +1,142 @@
+"""Decoders take a chunk of sentences to a model's lattice, and paths back to users' answers."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from skhmm._inference.lattice import Lattice
+from skhmm._models.interface import SegmentModel, TagModel
+from skhmm._text.checks import Symbol
+from skhmm._text.symbols import lengths_of, to_text
+from skhmm._text.units import STATES, character_marginals, spell_words, word_spans
+from skhmm._text.word_lists import Favoured, UserWords
+
+MAX_TOKENS = 2_000_000
+MAX_CHARACTERS = 30_000_000
+# The most tokens times tags in one sentence, where every tag is a candidate.
+MAX_NODES = 250_000_000
+
+# A chunk's lattice should stay in the processor's cache, and outweigh the calls that make it.
+_CHUNK_POSITIONS, _CHUNK_NODES = 16_384, 131_072
+# The probability that a token's pruned tags share.
+_PRUNED_SHARE = 1e-3
+
+
+class Chunk(NamedTuple):
+    """Some of the sentences that the user passed."""
+
+    items: Sequence[Any]
+    first: int = 0  # The number of the first of them.
+    fixed: Sequence[Sequence[int]] | None = None  # A tagger's fixed labels.
+
+    def part(self, start: int, stop: int) -> "Chunk":
+        fixed = None if self.fixed is None else self.fixed[start:stop]
+        return Chunk(self.items[start:stop], self.first + start, fixed)
+
+
+class Decoder(Protocol):
+    model: Any
+    n_labels: int
+    chunk_size: int
+    max_length: int
+    unit: str  # What a length counts.
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        """Return what the model reads, and each sentence's number of positions."""
+
+    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice: ...
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]: ...
+
+    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]: ...
+
+
+def split(flat: Any, lengths: Any) -> list[Any]:
+    """Cut a list or an array into consecutive pieces."""
+    return [flat[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))]
+
+
+class TagDecoder:
+    unit = "tokens"
+
+    def __init__(self, model: TagModel, classes: Sequence[Symbol], paired: bool) -> None:
+        self.model = model
+        self.n_labels = len(classes)
+        self.chunk_size, self.max_length = _CHUNK_POSITIONS, MAX_TOKENS
+        if not model.prunes:
+            self.chunk_size = min(_CHUNK_POSITIONS, _CHUNK_NODES // len(classes))
+            self.max_length = min(MAX_TOKENS, MAX_NODES // len(classes))
+        self.paired = paired
+        self._classes = np.array(classes, dtype=object)
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        return self.model.read(chunk.items, chunk.first), lengths_of(chunk.items)
+
+    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
+        fixed = None
+        if chunk.fixed is not None:
+            fixed = np.array([label for row in chunk.fixed for label in row], np.int64)
+        return self.model.lattice(read, lengths, fixed, relaxed)
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        rows = split(self._classes.take(path).tolist(), map(len, chunk.items))
+        if self.paired:
+            return [list(zip(*row, strict=True)) for row in zip(chunk.items, rows, strict=True)]
+        return rows
+
+    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
+        lengths = lengths_of(chunk.items)
+        if self.model.prunes:
+            pruned = marginals == 0
+            stops = np.cumsum(lengths[lengths > 0])
+            pruned[stops - lengths[lengths > 0]] &= self.model.legal[-1, :-1]
+            pruned[stops - 1] &= self.model.legal[:-1, -1]
+            n_pruned = pruned.sum(axis=1, keepdims=True)
+            marginals *= np.where(n_pruned, 1 - _PRUNED_SHARE, 1)
+            np.copyto(marginals, _PRUNED_SHARE / np.maximum(n_pruned, 1), where=pruned)
+        return split(marginals, lengths.tolist())
+
+
+class SegmentDecoder:
+    unit = "characters"
+    n_labels = len(STATES)
+    chunk_size = _CHUNK_POSITIONS
+    max_length = MAX_CHARACTERS
+
+    def __init__(
+        self,
+        model: SegmentModel,
+        user_words: UserWords | None = None,
+        lexicon: Favoured | None = None,
+    ) -> None:
+        self.model = model
+        self.user_words = user_words
+        self.lexicon = lexicon
+        self._separator = "\n" if user_words is None else user_words.separator
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        units = self.model.alphabet.read(chunk.items)
+        if self.user_words is not None:
+            self.user_words.impose(units)
+        return units, units.lengths
+
+    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
+        return self.model.lattice(read, self.lexicon, relaxed)
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        # One split makes the strings several times faster than a slice for each.
+        spelt, n_words = spell_words(read, path, ord(self._separator))
+        return split(to_text(spelt).split(self._separator), n_words.tolist())
+
+    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
+        return split(character_marginals(read, marginals), map(len, chunk.items))
+
+
+class SpanDecoder(SegmentDecoder):
+    """Answers with offsets in place of words."""
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        starts, stops, n_words = word_spans(read, path)
+        return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())

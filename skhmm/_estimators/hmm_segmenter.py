@@ -1,0 +1,98 @@
+"""The hidden Markov model that cuts text into words."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skhmm._estimators.counting import Counted, HiddenMarkovModel
+from skhmm._estimators.decoders import SegmentDecoder
+from skhmm._estimators.saving import require
+from skhmm._estimators.segmenting import Segmenter
+from skhmm._models.classic import ClassicSegmenter
+from skhmm._models.contextual_segmenter import ContextualSegmenter
+from skhmm._models.counts import Counts
+from skhmm._models.segmentation import count_segmented
+from skhmm._text.checks import check_texts, describe
+from skhmm._text.gold import read_segmented
+from skhmm._text.units import STATES, Alphabet
+
+
+class HMMSegmenter(Segmenter, HiddenMarkovModel):
+    """Cut unspaced text into words with a hidden Markov model.
+
+    Words are always slices of the text. Whitespace ends a word, grapheme clusters are never cut,
+    and numbers and foreign words stay whole if the training data treats them so.
+
+    Parameters
+    ----------
+    model : {"contextual", "classic"}, default="contextual"
+        The accurate model, or the textbook first-order one.
+    smoothing : float, default=1.0
+        Under "classic", the pseudo-count added to every count; 0 gives relative frequencies.
+        Under "contextual", above 0: how far counts lean on their back-off.
+    user_words : collection of str or of lists of str, optional
+        Words that always come out whole. An entry that is a list of words forces that split.
+        The leftmost match wins, and then the longest.
+    lexicon : collection of str, optional
+        Words that are made likelier, not forced. This is the place for a big word list.
+    n_jobs : int, optional
+        How many joblib workers decode a large batch.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (4,)
+        The states B, E, M and S: a word's beginning, end and middle, and a single-character word.
+
+    Examples
+    --------
+    >>> from skhmm import HMMSegmenter
+    >>> words = [["我们", "喜欢", "春天"], ["他们", "看", "书"]]
+    >>> segmenter = HMMSegmenter().fit(["".join(row) for row in words], words)
+    >>> segmenter.predict(["他们喜欢书"])
+    [['他们', '喜欢', '书']]
+    """
+
+    # Saved models name the public module, so that they outlive this layout.
+    __module__ = "skhmm"
+    _MODELS: ClassVar = {"contextual": ContextualSegmenter, "classic": ClassicSegmenter}
+
+    def __init__(
+        self,
+        *,
+        model: str = "contextual",
+        smoothing: float = 1.0,
+        user_words: Any = None,
+        lexicon: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.model = model
+        self.smoothing = smoothing
+        self.user_words = user_words
+        self.lexicon = lexicon
+        self.n_jobs = n_jobs
+
+    def _count(self, X: Any, y: Any, sample_weight: Any) -> tuple[Counts, dict[str, Any]]:
+        self._check_word_lists()
+        gold = read_segmented(X, y, sample_weight)
+        counts = count_segmented(gold, self._MODELS[self.model].layout)
+        return counts, {"scheme": "BMES", "paired": False}
+
+    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Counted:
+        counted = super()._restore(settings, arrays)
+        require(counted.classes == list(STATES) and settings["scheme"] == "BMES", "wrong states")
+        for vocabulary in counted.counts.vocabularies.values():
+            require({*map(type, vocabulary)} <= {str} and "" not in vocabulary, "bad vocabulary")
+        return counted
+
+    def _as_sentences(self, symbols: Any) -> Any:
+        symbols = check_texts(symbols, "symbols")
+        for index in np.flatnonzero(Alphabet().read(symbols).lengths != 1)[:1]:
+            raise ValueError(
+                f"Item {index} of symbols is {describe(symbols[index])}, not one character or "
+                f"grapheme cluster."
+            )
+        return symbols
+
+    def _likelihood_decoder(self) -> SegmentDecoder:
+        # Word lists steer the cuts, and are no part of the text's probability.
+        return SegmentDecoder(self._fitted().model)

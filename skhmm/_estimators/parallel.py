@@ -1,0 +1,56 @@
+"""Running a task over any number of sentences: in chunks, and on joblib's workers if that pays."""
+
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+
+from skhmm._estimators.decoders import Chunk, Decoder
+from skhmm._estimators.tasks import Task
+from skhmm._text.symbols import lengths_of
+
+# Starting and joining workers takes about as long as decoding this many chunks.
+_CHUNKS_PER_WORKER = 8
+
+
+def run(task: Task, decoder: Decoder, sentences: Chunk, n_jobs: int | None, cost: int = 1) -> list:
+    """Return the task's results in order. `cost` is its memory relative to finding best paths."""
+    items = sentences.items
+    chunk_size = max(decoder.chunk_size // cost, 1)
+    if len(items) < chunk_size and sum(map(len, items)) < chunk_size:
+        return task(decoder, sentences)
+    lengths = lengths_of(items)
+    limit = min(decoder.max_length, 10 * decoder.max_length // cost)
+    for index in np.flatnonzero(lengths > limit)[:1]:
+        raise ValueError(
+            f"Sentence {index} has {lengths[index]:,} {decoder.unit}, and the limit for this "
+            f"call is {limit:,}. Pass it as several shorter sentences."
+        )
+    places = np.cumsum(lengths + 1) // chunk_size
+    cuts = [0, *(np.flatnonzero(np.diff(places)) + 1).tolist(), len(items)]
+    chunks = [sentences.part(start, stop) for start, stop in pairwise(cuts)]
+    n_workers = len(chunks) // _CHUNKS_PER_WORKER
+    if n_workers > 1:
+        n_workers = min(n_workers, effective_n_jobs(n_jobs))
+    if n_workers <= 1:
+        return _work(task, decoder, chunks, [])
+    # One share for each worker, so that the model is sent to it once.
+    shares = pairwise(len(chunks) * worker // n_workers for worker in range(n_workers + 1))
+    stopped: list[bool] = []
+    try:
+        results = Parallel(n_workers, prefer="threads", max_nbytes=None)(
+            delayed(_work)(task, decoder, chunks[start:stop], stopped) for start, stop in shares
+        )
+    finally:
+        # Threads outlive an error or Ctrl-C unless they are told to stop.
+        stopped.append(True)
+    return list(chain.from_iterable(results))
+
+
+def _work(task: Task, decoder: Decoder, chunks: list[Chunk], stopped: list[bool]) -> list[Any]:
+    results: list[Any] = []
+    for chunk in chunks:
+        if not stopped:
+            results += task(decoder, chunk)
+    return results

@@ -1,0 +1,108 @@
+"""What every tagger does, however it was trained."""
+
+from typing import Any
+
+import numpy as np
+
+from skhmm._estimators import tasks
+from skhmm._estimators.base import ChainEstimator, Predictions
+from skhmm._estimators.decoders import Chunk, TagDecoder
+from skhmm._estimators.parallel import run
+from skhmm._models.interface import UNFIXED
+from skhmm._text.checks import (
+    Rows,
+    Symbol,
+    check_rows,
+    check_same_lengths,
+    describe,
+    split_pairs,
+)
+from skhmm._text.matching import span_f1, token_accuracy
+from skhmm._text.schemes import detect_scheme
+
+
+def choose_scheme(scheme: Any, classes: list[Symbol], label_pairs: np.ndarray) -> str | None:
+    """Return the scheme that the `scheme` parameter stands for."""
+    return detect_scheme(classes, label_pairs) if scheme == "auto" else scheme
+
+
+class Tagger(ChainEstimator):
+    """Needs "paired" among the settings, and `scheme` on what was learnt."""
+
+    def _sentences(self, X: Any) -> Chunk:
+        return Chunk(check_rows(X, "X"))
+
+    def _decoder(self) -> TagDecoder:
+        decoder = self._cached_decoder
+        if decoder is None:
+            learnt = self._fitted()
+            decoder = TagDecoder(learnt.model, learnt.classes, learnt.settings["paired"])
+            self._cached_decoder = decoder
+        return decoder
+
+    @property
+    def scheme_(self) -> str | None:
+        """The chunk scheme whose illegal steps are forbidden, or None."""
+        return self._fitted().scheme
+
+    def predict(self, X: Any, fixed: Any = None) -> list[list[Any]]:
+        """Return the likeliest tags of each sentence.
+
+        Parameters
+        ----------
+        X : list of list of tokens
+            The sentences.
+        fixed : list of list of tags, optional
+            Shaped like `y`: a tag that the answer must have, or None where the tag is free.
+
+        Returns
+        -------
+        list of list of tags
+            (token, tag) pairs if the tagger was fitted on pairs.
+        """
+        decoder = self._decoder()
+        rows = check_rows(X, "X")
+        labels = None if fixed is None else self._fixed_labels(rows, fixed)
+        return Predictions(run(tasks.best, decoder, Chunk(rows, 0, labels), self.n_jobs))
+
+    def _fixed_labels(self, rows: Rows, fixed: Any) -> list[list[int]]:
+        fixed = check_rows(fixed, "fixed", '[[None, "NN"], [None]]')
+        check_same_lengths(rows, fixed, ("X", "fixed"))
+        labels = {tag: label for label, tag in enumerate(self._fitted().classes)} | {None: UNFIXED}
+
+        def label(tag: Any, sentence: int, position: int) -> int:
+            if isinstance(tag, tuple | list) and len(tag) == 2:
+                tag = tag[1]
+            if not isinstance(tag, str | int | np.integer | None) or tag not in labels:
+                raise ValueError(
+                    f"Sentence {sentence} of fixed has {describe(tag)} at position {position}, "
+                    f"which is neither None nor one of the tags in classes_."
+                )
+            return labels[tag]
+
+        return [[label(tag, i, j) for j, tag in enumerate(row)] for i, row in enumerate(fixed)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of tokens that get the right tag.
+
+        Parameters
+        ----------
+        X : list of list of tokens
+            The sentences.
+        y : list of list of tags, or of (word, tag) pairs
+            The right answers. Pairs may cut the text into other words than X does, as behind a
+            segmenter in a pipeline. The score is then F1 over (span, tag).
+        sample_weight : array-like of shape (n_sentences,), optional
+            The weight of each sentence.
+        """
+        rows, gold = check_rows(X, "X"), check_rows(y, "y")
+        tags = self.predict(rows)
+        if self._decoder().paired:
+            tags = [[tag for _, tag in row] for row in tags]
+        pairs = split_pairs(gold, "y")
+        if pairs is not None and pairs[0] != list(map(list, rows)):
+            predicted = [list(zip(*row, strict=True)) for row in zip(rows, tags, strict=True)]
+            return span_f1(gold, predicted, sample_weight)
+        gold = gold if pairs is None else pairs[1]
+        check_same_lengths(rows, gold, ("X", "y"))
+        return token_accuracy(gold, tags, sample_weight)

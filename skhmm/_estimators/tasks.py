@@ -1,0 +1,77 @@
+"""The questions that a lattice answers. Each task gives one result for each sentence of a chunk."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from skhmm._estimators.decoders import Chunk, Decoder
+from skhmm._inference.forward import best_paths, log_totals
+from skhmm._inference.lattice import Lattice
+from skhmm._inference.nbest import nbest_paths
+from skhmm._inference.posteriors import posteriors
+
+Task = Callable[[Decoder, Chunk], list[Any]]
+# Gives the results, and for each sentence a log-weight that is minus infinity if it has no path.
+_Solver = Callable[[Decoder, Chunk, Any, Lattice], tuple[list[Any], np.ndarray]]
+
+
+def _solve(solver: _Solver, decoder: Decoder, chunk: Chunk, relaxed: bool = False) -> list[Any]:
+    """Run a solver, and run it again without zeros on each sentence that had no path."""
+    read, lengths = decoder.read(chunk)
+    lattice = decoder.lattice(chunk, read, lengths, relaxed)
+    results, log_weights = solver(decoder, chunk, read, lattice)
+    if -math.inf in log_weights.tolist():
+        if relaxed:
+            cause = "the fixed tags" if chunk.fixed is not None else "the tags seen in training"
+            raise ValueError(f"Sentence {chunk.first} has no legal tag sequence with {cause}.")
+        for index in np.flatnonzero(log_weights == -math.inf).tolist():
+            [results[index]] = _solve(solver, decoder, chunk.part(index, index + 1), True)
+    return results
+
+
+def _best(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> tuple[Any, np.ndarray]:
+    path, log_weights = best_paths(lattice)
+    return decoder.answers(chunk, read, path), log_weights
+
+
+def best(decoder: Decoder, chunk: Chunk) -> list[Any]:
+    return _solve(_best, decoder, chunk)
+
+
+def _marginals(
+    decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
+) -> tuple[Any, np.ndarray]:
+    table, totals = posteriors(lattice, decoder.n_labels, np.empty(0))
+    return decoder.probabilities(chunk, read, table), totals
+
+
+def marginals(decoder: Decoder, chunk: Chunk) -> list[Any]:
+    return _solve(_marginals, decoder, chunk)
+
+
+def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:
+    def solver(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> Any:
+        paths, log_weights = nbest_paths(lattice, n)
+        totals = log_totals(lattice)
+        found = np.isfinite(log_weights)
+        # Rounding may leave an only path a hair above the total.
+        log_probabilities = np.minimum(log_weights - np.nan_to_num(totals)[:, None], 0)
+        n_found = found.sum(axis=1).tolist()
+        # A sentence that has run out of paths repeats its best, which is sure to be well formed.
+        lengths = np.diff(lattice.bounds) - 1
+        ranks = [
+            decoder.answers(chunk, read, np.where(found[:, rank].repeat(lengths), path, paths[0]))
+            for rank, path in enumerate(paths[: max([*n_found, 1])])
+        ]
+        rows = zip(zip(*ranks, strict=True), log_probabilities.tolist(), n_found, strict=True)
+        return [list(zip(row[:size], scores, strict=False)) for row, scores, size in rows], totals
+
+    return _solve(solver, decoder, chunk)
+
+
+def likelihoods(decoder: Decoder, chunk: Chunk) -> list[Any]:
+    read, lengths = decoder.read(chunk)
+    totals = log_totals(decoder.lattice(chunk, read, lengths, False))
+    return decoder.model.log_likelihoods(read, lengths, totals).tolist()

@@ -1,0 +1,184 @@
+"""The textbook model: first order, additive smoothing, every state a candidate everywhere."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skhmm._compile import kernel, unsigned
+from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_steps
+from skhmm._models.counts import BOUNDARY, Counts, Layout, Tallies, Tally, share
+from skhmm._models.interface import fix_labels
+from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
+from skhmm._text.checks import Rows, Symbol
+from skhmm._text.hashing import find_spans, index_spans
+from skhmm._text.symbols import spell
+from skhmm._text.units import SYMBOL, Alphabet, Units
+from skhmm._text.word_lists import Favoured
+
+LAYOUT: Layout = {
+    "emissions": (("symbols", 0), ("labels", 0)),
+    "transitions": (("labels", -1), ("labels", 0)),
+}
+
+# Stands in for zero when no path is possible, so that the fewest zero factors win.
+_NEARLY_ZERO = 1e-50
+
+
+def additive_transitions(counts: np.ndarray, legal: np.ndarray, smoothing: float) -> np.ndarray:
+    """Return P(next | previous) over the legal steps. The last row is the start."""
+    legal = legal[:, :-1]
+    smoothed = (counts[:, :-1] + smoothing) * legal
+    uniform = share(legal, legal.sum(axis=1, keepdims=True))
+    return share(smoothed, smoothed.sum(axis=1, keepdims=True), uniform)
+
+
+def counts_of_tables(
+    transitions: np.ndarray, emissions: Any, classes: list[Symbol], symbols: list[Symbol]
+) -> Counts:
+    """Return counts from `transitions`, with the start last, and `emissions`, classes by symbols."""
+    counts = Counts(LAYOUT)
+    counts.number("labels", classes)
+    counts.number("symbols", symbols)
+    previous, following = np.argwhere(transitions > 0).astype(np.int32).T
+    values = transitions[previous, following]
+    previous[previous == len(classes)] = BOUNDARY
+    counts.add_rows("transitions", Tally([previous, following], values))
+    cells = sparse.coo_array(emissions)
+    rows = Tally([cells.col.astype(np.int32), cells.row.astype(np.int32)], cells.data)
+    counts.add_rows("emissions", rows.select(cells.data > 0).summed())
+    return counts
+
+
+def _representable(probabilities: np.ndarray) -> np.ndarray:
+    return np.where(probabilities > 0, np.maximum(probabilities, LEAST_WEIGHT), 0.0)
+
+
+class ClassicTables(ABC):
+    """Smoothed probabilities. An emission with no count takes its state's one default."""
+
+    def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
+        self.transitions = additive_transitions(tallies.label_pairs(), legal, smoothing)
+        self.legal = legal
+        # There is no end probability, only ends that are legal or not.
+        self._steps = chain_steps(np.hstack([_representable(self.transitions), legal[:, -1:]]))
+
+        (symbols, labels), counts = tallies.emissions
+        self.n_symbols = len(tallies.vocabulary("symbols"))
+        totals = np.bincount(labels, counts, tallies.n_labels) + smoothing * self.n_symbols
+        self.defaults = _representable(share(np.array(smoothing), totals, 1 / self.n_symbols))
+        counted = _representable((counts + smoothing) / totals[labels])
+        self.counted = sparse.csr_array(
+            (counted, (symbols, labels)), shape=(self.n_symbols, tallies.n_labels)
+        )
+        self._unseen = float(np.median(counted))
+        self._rows = self.counted.indptr.astype(np.int64), self.counted.indices.astype(np.int64)
+
+    @abstractmethod
+    def symbols(self, read: Any) -> np.ndarray:
+        """Return the number of the symbol at each position."""
+
+    def log_likelihoods(self, read: Any, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        return totals
+
+    def emission_probabilities(self, read: Any) -> np.ndarray:
+        return self.emissions(self.symbols(read))[:-1]
+
+    def steps(self, relaxed: bool) -> np.ndarray:
+        if relaxed:
+            return np.maximum(self._steps, _NEARLY_ZERO * chain_steps(self.legal))
+        return self._steps
+
+    def emissions(self, symbols: np.ndarray, relaxed: bool = False) -> np.ndarray:
+        """Return P(symbol | state), with a spare last row. Unknown numbers are unseen symbols."""
+        table = _emissions(symbols, *self._rows, self.counted.data, self.defaults, self._unseen)
+        return np.maximum(table, _NEARLY_ZERO) if relaxed else table
+
+    def sample(
+        self, n_sentences: int, length: int, random: np.random.RandomState
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Draw symbols and labels, sentences by positions, given that each sentence ends legally."""
+        can_end = np.empty((length, len(self.defaults)))
+        reach = self.legal[:-1, -1].astype(float)
+        for position in reversed(range(length)):
+            can_end[position] = reach = share(reach, reach.max())
+            reach = self.transitions[:-1] @ reach
+        if length and not self.transitions[-1] @ can_end[0] > 0:
+            raise ValueError(f"This model gives no legal sentence of length {length}.")
+        labels = np.empty((n_sentences, length), np.int64)
+        previous = np.full(n_sentences, -1)
+        for position in range(length):
+            cumulative = np.cumsum(self.transitions[previous] * can_end[position], axis=1)
+            draws = random.random_sample((n_sentences, 1)) * cumulative[:, -1:]
+            labels[:, position] = previous = (cumulative <= draws).sum(axis=1)
+        symbols = np.empty_like(labels)
+        by_label = self.counted.tocsc()
+        for label in np.unique(labels):
+            cells = slice(*by_label.indptr[label : label + 2])
+            chances = np.full(self.n_symbols, self.defaults[label])
+            chances[by_label.indices[cells]] = by_label.data[cells]
+            here = labels == label
+            symbols[here] = random.choice(self.n_symbols, here.sum(), p=chances / chances.sum())
+        return symbols, labels
+
+
+@kernel
+def _emissions(
+    symbols: np.ndarray,
+    offsets: np.ndarray,
+    labels: np.ndarray,
+    counted: np.ndarray,
+    defaults: np.ndarray,
+    unseen: float,
+) -> np.ndarray:
+    table = np.empty((len(symbols) + 1, len(defaults)), np.float64)
+    for position in range(len(table)):
+        symbol = symbols[position] if position < len(symbols) else -1
+        known = 0 <= symbol < len(offsets) - 1
+        for label in range(len(defaults)):
+            table[position, label] = defaults[label] if known else unseen
+        if known:
+            for cell in range(offsets[symbol], offsets[symbol + 1]):
+                table[position, unsigned(labels[unsigned(cell)])] = counted[unsigned(cell)]
+    return table
+
+
+class ClassicTagger(ClassicTables):
+    layout = LAYOUT
+    prunes = False
+
+    def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
+        super().__init__(tallies, legal, smoothing)
+        self._words = spell([tallies.vocabulary("symbols")])
+        self._table = index_spans(self._words)[0]
+
+    def read(self, rows: Rows, first: int) -> np.ndarray:
+        return find_spans(self._table, self._words, spell(rows, first))
+
+    def lattice(
+        self, tokens: np.ndarray, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
+    ) -> Lattice:
+        weights = fix_labels(self.emissions(tokens, relaxed), fixed)
+        return chain(lengths, weights, self.steps(relaxed))
+
+    def symbols(self, read: np.ndarray) -> np.ndarray:
+        return read
+
+
+class ClassicSegmenter(ClassicTables):
+    layout = LAYOUT | RUNS
+
+    def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
+        super().__init__(tallies, legal, smoothing)
+        self.alphabet = Alphabet(tallies.vocabulary("symbols"), whole_scripts(tallies))
+
+    def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
+        weights = self.emissions(self.symbols(units), relaxed)
+        return state_chain(units, weights, self.steps(relaxed), favoured)
+
+    def favour(self, words: list[str], tallies: Tallies) -> Favoured:
+        return favour_evenly(words)
+
+    def symbols(self, read: Units) -> np.ndarray:
+        return read.table[:, SYMBOL].astype(np.int64)

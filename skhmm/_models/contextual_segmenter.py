@@ -1,0 +1,165 @@
+"""The default segmenter: trigram tables and the training words, in a second-order lattice."""
+
+import numpy as np
+
+from skhmm._compile import kernel, unsigned
+from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
+from skhmm._models.classic import additive_transitions
+from skhmm._models.counts import Layout, Tallies, Tally
+from skhmm._models.kneser_ney import (
+    LAST_ENTRY,
+    MAX_UNITS,
+    STEP_COUNT,
+    TrigramTables,
+    build_tables,
+    read_entry,
+    trigram_key,
+)
+from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
+from skhmm._text.characters import CATEGORY, FOLDED, LATIN, LOWER_CASE, N_CATEGORIES, SCRIPT
+from skhmm._text.hashing import ABSENT, find, number_rows, pair_key
+from skhmm._text.symbols import to_strings
+from skhmm._text.units import CUT, GAP, N_KINDS, STATE_OF_CUTS, SYMBOL, Alphabet, Units
+from skhmm._text.word_lists import Favoured, spell_as
+
+# A training word's gain is this, to the power of its length (up to a point) plus one.
+_WORD_GAIN, _LONG_WORD = 1.22, 8
+
+# By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
+_CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
+# A node is a pair. There is one set of eight for each rule that the gap after a unit may have.
+_LABELS = np.tile(STATE_OF_CUTS.repeat(2), 3)
+_WEIGHTS = np.array([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]]).repeat(4)
+
+
+class ContextualSegmenter:
+    layout: Layout = {
+        "emissions": tuple((name, at) for at in (-2, -1, 0) for name in ("symbols", "labels")),
+        "transitions": (("labels", -1), ("labels", 0)),
+        **RUNS,
+        **WORDS,
+    }
+
+    def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
+        symbols = tallies.vocabulary("symbols")
+        # After the units come an unseen one of each kind, and the boundary.
+        self._numbers = np.arange(len(symbols) + N_KINDS + 1, dtype=np.int32)
+        if len(self._numbers) > MAX_UNITS:
+            raise ValueError(f"There are more than {MAX_UNITS - N_KINDS:,} distinct characters.")
+        characters, whole, latin = first_characters(symbols), whole_scripts(tallies), ABSENT
+        if LATIN in whole:
+            latin = len(symbols) + LATIN * N_CATEGORIES + LOWER_CASE
+            self._numbers[np.flatnonzero(characters[:, SCRIPT] == LATIN)] = latin
+        self.alphabet = Alphabet(symbols, whole, latin)
+
+        kinds = characters[:, SCRIPT] * N_CATEGORIES + characters[:, CATEGORY]
+        kinds = np.concatenate([kinds, np.arange(N_KINDS + 1)])
+        (*trigrams, patterns), counts = self._trigrams(tallies)
+        # Kinds that training never saw are all one kind.
+        seen = np.bincount(kinds[trigrams[2]], minlength=N_KINDS + 1) > 0
+        kinds = (np.cumsum(seen) * seen)[kinds]
+        self._tables = build_tables(trigrams, patterns, counts, kinds, smoothing)
+        self._words = Favoured(*self._training_words(tallies))
+        self.transitions = additive_transitions(tallies.label_pairs(True), legal, STEP_COUNT)
+
+    def _trigrams(self, tallies: Tallies) -> Tally:
+        """Return the counts of distinct (a, b, c, pattern) rows."""
+        (a, first, b, _, c, last), counts = tallies.relative_rows("emissions")
+        patterns = _CUTS.take(first) | _CUTS.take(last) << 2
+        rows = Tally([*(self._numbers.take(unit) for unit in (a, b, c)), patterns], counts)
+        # Only rows with a folded letter can have become equal.
+        folded = self._numbers != np.arange(len(self._numbers))
+        changed = folded.take(a) | folded.take(b) | folded.take(c)
+        if not changed.any():
+            return rows
+        return Tally.joined([rows.select(~changed), rows.select(changed).summed()])
+
+    def _training_words(self, tallies: Tallies) -> tuple[list[str], np.ndarray]:
+        words = tallies.vocabulary("words")
+        [numbers], counts = tallies.relative_rows("words")
+        counts = np.bincount(numbers, counts, len(words))
+        lengths = np.minimum(self.alphabet.read(words).lengths, _LONG_WORD)
+        return words, _WORD_GAIN ** ((lengths + 1) * np.minimum(counts, 1))
+
+    def favour(self, words: list[str], tallies: Tallies) -> Favoured:
+        """Add a lexicon to the training words, which keep the gains that they have."""
+        known, known_gains = self._training_words(tallies)
+        new = sorted({*to_strings(spell_as(words, FOLDED))}.difference(known))
+        units = self.alphabet.read(new)
+        symbols, owners = units.table[:, SYMBOL], np.arange(len(new)).repeat(units.lengths)
+        places = np.arange(len(symbols)) - (np.cumsum(units.lengths) - units.lengths)[owners]
+        columns, counts = self._trigrams(tallies)
+        # A word has been seen at most as often as its one bigram, or its rarest trigram.
+        occurrences = np.full(len(new), np.inf)
+        for width, ends in ((2, (places == 1) & (units.lengths[owners] == 2)), (3, places >= 2)):
+            at = np.flatnonzero(ends)
+            both = [np.append(columns[2 - back], symbols[at - back]) for back in range(width)]
+            numbers, firsts = number_rows(*both)
+            totals = np.bincount(numbers[: len(counts)], counts, len(firsts))
+            np.minimum.at(occurrences, owners[at], totals[numbers[len(counts) :]])
+        return Favoured(known + new, np.append(known_gains, lexicon_gains(occurrences)))
+
+    def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
+        steps = (favoured or self._words).gains(units)
+        bounds, layers = _weigh(self._tables, units.lengths, units.table, steps)
+        return Lattice(bounds, layers, _LABELS, _WEIGHTS, steps.ravel())
+
+    def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        return 2 * totals  # The lattice holds square roots.
+
+    def emission_probabilities(self, read: Units) -> np.ndarray:
+        by_cuts = self._tables.by_unit[:, 8:].astype(np.float64).reshape(-1, 4, 2).sum(axis=2)
+        by_cuts /= by_cuts[np.unique(self._numbers)].sum(axis=0)
+        return by_cuts[read.table[:, SYMBOL]][:, _CUTS[:-1]]
+
+
+@kernel
+def _weigh(
+    tables: TrigramTables, lengths: np.ndarray, units: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Turn the gains in `steps` into the weights of the patterns, and lay out the layers."""
+    by_unit, by_bigram, classes = tables.by_unit, tables.by_bigram, tables.classes
+    boundary, unseen, n_kinds = len(classes) - 1, len(by_bigram) - 1, len(tables.by_classes) // 4
+    bounds = layer_bounds(lengths)
+    layers = np.empty((len(steps), 5), np.int32)
+    weights = np.empty(16, np.float32)
+    outside = find(tables.bigram_rows, pair_key(boundary, boundary))
+    for text in range(len(lengths)):
+        first, last = bounds[text], bounds[text + 1] - 1
+        a, b, ab = boundary, boundary, outside
+        for layer in range(first, last + 1):
+            c = units[unsigned(layer - text), SYMBOL] if layer < last else boundary
+            bc = find(tables.bigram_rows, pair_key(b, c))
+            entry = find(tables.trigrams, trigram_key(a, b, c))
+            left, right = unsigned(classes[unsigned(b)]), unsigned(classes[unsigned(c)])
+            by_kinds = unseen + classes[unsigned(b)] // 4 * n_kinds + classes[unsigned(c)] // 4
+            gap = unsigned(by_kinds if bc == ABSENT else bc)
+            # ABSENT picks the last row, which leaves everything to the lower order.
+            for pattern in range(16):
+                pair = pattern >> 1
+                lower = by_unit[unsigned(b), pair] * by_unit[unsigned(c), 8 + pair]
+                weights[pattern] = (lower + by_bigram[bc, pair]) * by_bigram[ab, 8 + (pattern & 7)]
+            while entry != ABSENT:
+                seen, weight, more = read_entry(entry)
+                weights[seen] += weight
+                entry = ABSENT if more == LAST_ENTRY else tables.more_entries[more]
+            row = unsigned(layer)
+            for pattern in range(16):
+                pair = pattern >> 1
+                factor = tables.by_classes[left, right, pair] * tables.gaps[gap, pair >> 1 & 1]
+                weight = max(weights[pattern] * factor * steps[row, pattern], np.float32(1e-30))
+                # The factors repeat one another's evidence. The root makes the odds realistic.
+                steps[row, pattern] = np.sqrt(weight)
+            if layer < last:
+                set_layer(layers, layer, 2, 4, 2, 8 * units[layer - text, GAP], 16 * layer)
+            a, b, ab = b, c, bc
+        # The end is entered by a cut, and the first unit from a boundary with cuts all round.
+        end_node = 8 * CUT + 7
+        if first < last:
+            set_layer(layers, last, 8, 1, 1, end_node, 16 * last + 8)
+            for pair in range(8):
+                steps[first, pair] = steps[first, 2 * pair + 1] if pair & 3 == 3 else 0
+            set_layer(layers, first, 1, 1, 8, 8 * units[first - text, GAP], 16 * first)
+        else:
+            set_layer(layers, last, 1, 1, 1, end_node, 16 * last + 15)
+    return bounds, layers

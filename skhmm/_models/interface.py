@@ -1,0 +1,53 @@
+"""What the estimators ask of a model."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from skhmm._inference.lattice import Lattice
+from skhmm._text.checks import Rows
+from skhmm._text.units import Alphabet, Units
+from skhmm._text.word_lists import Favoured
+
+# In an array of fixed labels: the model chooses.
+UNFIXED = -1
+
+
+class TagModel(Protocol):
+    legal: np.ndarray  # (K + 1, K + 1), as `legal_steps` gives it
+    prunes: bool  # Whether some legal tags are no candidates.
+
+    def read(self, rows: Rows, first: int) -> Any:
+        """Check tokens and turn them into arrays; `first` numbers the rows in errors."""
+
+    def lattice(
+        self, tokens: Any, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
+    ) -> Lattice:
+        """`relaxed` asks that no legal path has weight zero."""
+
+
+class SegmentModel(Protocol):
+    alphabet: Alphabet
+
+    def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
+        """`favoured` is a lexicon, prepared for this model."""
+
+
+class Generative(Protocol):
+    """What an HMM has besides. `read` is what a tagger's `read` gives, or a segmenter's units."""
+
+    transitions: np.ndarray  # (K + 1, K): P(next | previous), with the start last
+
+    def log_likelihoods(self, read: Any, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """Turn the log total weights of a lattice into log-likelihoods."""
+
+    def emission_probabilities(self, read: Any) -> np.ndarray:
+        """Return P(symbol | label), positions by labels."""
+
+
+def fix_labels(weights: np.ndarray, fixed: np.ndarray | None) -> np.ndarray:
+    """Zero the weights, positions by labels, of all but the fixed labels."""
+    if fixed is not None:
+        positions = np.flatnonzero(fixed != UNFIXED)
+        weights[positions] *= fixed[positions, None] == np.arange(weights.shape[1])
+    return weights

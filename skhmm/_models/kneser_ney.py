@@ -1,0 +1,162 @@
+"""The contextual segmenter's tables: a Kneser-Ney trigram model of (unit, state) pairs, and two
+factors that ask outright where words end.
+
+At unit c, after a and b, a *pattern* is four gaps as bits that are set for a cut: 1 before a,
+2 before b, 4 before c and 8 after c. So ``pattern & 7`` is the states of a and b, and
+``pattern >> 1``, a *pair*, is those of b and c. The boundary is a unit with a cut on each side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel
+from skhmm._models.counts import share, sum_cells
+from skhmm._text.hashing import ABSENT, empty_table, index_keys, pair_keys, replace
+
+# The discounts of a count of 1 and of 2 or more; the same for single units.
+_DISCOUNTS, _UNIT_DISCOUNTS = (0.92, 1.47), (0.7, 0.7)
+# Pseudo-counts: for steps between states, for a step given the unit before, and for a gap.
+STEP_COUNT, _AFTER_COUNT, _GAP_COUNT = 0.3, 12.0, 0.25
+# The factors overlap with the language model, so each counts for less than it claims.
+_GAP_POWER, _CLASS_POWER, _CUT_ODDS = 0.8, 0.4, 0.6
+# Units are classed by kind, and by how often they are a word alone.
+_ALONE_BINS = (0.05, 0.15, 0.4)
+
+MAX_UNITS = 2**21
+LAST_ENTRY = 2**28 - 1
+
+_PAIRS = np.arange(8)
+_GAP_OF_PAIR = _PAIRS >> 1 & 1
+
+
+class TrigramTables(NamedTuple):
+    """A pattern's weight is ``((lean * unigram + bigram) * backoff + trigram) * class * gap``."""
+
+    by_unit: np.ndarray  # float32 (units, 16): by pair, `lean` as b and then `unigram` as c
+    classes: np.ndarray  # int32 (units,): a class is 4 * kind + bin
+    by_classes: np.ndarray  # float32 (classes, classes, 8)
+    bigram_rows: np.ndarray  # a hash table
+    by_bigram: np.ndarray  # float32 (bigrams + 1, 16): `bigram` as (b, c), `backoff` as (a, b)
+    gaps: np.ndarray  # float32 (bigrams + kinds * kinds, 2): unseen bigrams go by their kinds
+    trigrams: np.ndarray  # a hash table of entries
+    more_entries: np.ndarray  # int64
+
+
+@inlined
+def trigram_key(a: int, b: int, c: int) -> int:
+    return (a * MAX_UNITS + b) * MAX_UNITS + c
+
+
+@inlined
+def read_entry(entry: int) -> tuple[int, float, int]:
+    """Return a trigram entry's pattern and weight, and its trigram's next entry or LAST_ENTRY.
+
+    They share one word, so that most trigrams cost a single miss of the processor's cache.
+    """
+    return entry & 15, np.int32(entry >> 32).view(np.float32), entry >> 4 & LAST_ENTRY
+
+
+@kernel
+def _store_entries(
+    table: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray, entries: np.ndarray
+) -> None:
+    """Move each entry into the table. The one that it displaces takes its place in `entries`."""
+    for index in range(len(entries)):
+        key, entry = trigram_key(a[index], b[index], c[index]), entries[index]
+        entries[index] = replace(table, key, entry | LAST_ENTRY << 4)
+        if entries[index] != ABSENT:
+            replace(table, key, entry | index << 4)
+
+
+def _by_history(by_pair: np.ndarray) -> np.ndarray:
+    """Sum over the last gap of a pair, keeping the shape."""
+    return by_pair + by_pair[..., _PAIRS ^ 4]
+
+
+def _discount(counts: np.ndarray, sizes: tuple[float, float], smoothing: float) -> np.ndarray:
+    usual = np.interp(counts, (0, 1, 2), (0, *sizes))
+    if smoothing == 1:
+        return usual
+    # Smoothing multiplies the odds of the part that is given up.
+    return share(counts * smoothing * usual, smoothing * usual + counts - usual)
+
+
+def build_tables(
+    trigrams: list[np.ndarray],
+    patterns: np.ndarray,
+    counts: np.ndarray,
+    kinds: np.ndarray,
+    smoothing: float,
+) -> TrigramTables:
+    """Smooth the counts of distinct (a, b, c, pattern) rows. `kinds` numbers each unit's kind."""
+    n_units, n_kinds = len(kinds), int(kinds.max()) + 1
+    keys = np.concatenate([pair_keys(*trigrams[1:]), pair_keys(*trigrams[:2])])
+    bigram_rows, rows, firsts = index_keys(keys, room=len(keys) // 8)
+    bc, ab = rows.reshape(2, -1)
+    n_bigrams = len(firsts)
+    by_bigram = np.zeros((n_bigrams + 1, 16), np.float32)
+    by_bigram[:, 8:] = 1
+
+    discounts = _discount(counts, _DISCOUNTS, smoothing)
+    histories = ab * 8 + (patterns & 7)
+    totals = np.bincount(histories, counts)[histories]
+    by_bigram[ab, 8 + (patterns & 7)] = np.bincount(histories, discounts)[histories] / totals
+    weights = ((counts - discounts) / totals).astype(np.float32)
+    entries = weights.view(np.int32).astype(np.int64) << 32 | patterns
+    table = empty_table(len(entries))
+    _store_entries(table, *trigrams, entries)
+
+    # Lower orders count the contexts that something has been seen in, not how often.
+    contexts = np.bincount(bc * 8 + (patterns >> 1), np.minimum(counts, 1))
+    cells = np.flatnonzero(contexts > 0)
+    bigram, pair, counts = cells >> 3, cells & 7, contexts[cells]
+    left, right = (
+        np.concatenate(columns)[firsts] for columns in (trigrams[1::-1], trigrams[:0:-1])
+    )
+    b, c, seen = left[bigram], right[bigram], np.minimum(counts, 1)
+
+    def by_pair(index: np.ndarray, values: np.ndarray, size: int = n_units) -> np.ndarray:
+        return sum_cells(index, pair, values, (size, 8))
+
+    before, after = by_pair(c, seen), by_pair(b, seen)
+    steps = before.sum(axis=0)
+    step = (steps + STEP_COUNT) / _by_history(steps + STEP_COUNT)
+    discounts = _discount(before, _UNIT_DISCOUNTS, smoothing)
+    spare = share(_by_history(discounts.sum(axis=0)), _by_history(steps), 1)
+    n_outcomes = np.count_nonzero(before.any(axis=1)) + n_kinds
+    unigram = share(before - discounts, _by_history(steps)) + spare * step / n_outcomes
+
+    discounts = _discount(counts, _DISCOUNTS, smoothing)
+    totals = _by_history(by_pair(b, counts))
+    by_bigram[bigram, pair] = (counts - discounts) / totals[b, pair]
+    prior = _AFTER_COUNT * smoothing
+    step_odds = (after / step + prior) / (_by_history(after) + prior)
+    lean = share(_by_history(by_pair(b, discounts)), totals, 1) * step_odds**2
+
+    alone = (before[:, 6:].sum(axis=1) + 0.1) / (before.sum(axis=1) + 1)
+    classes, n_classes = kinds * 4 + np.digitize(alone, _ALONE_BINS), 4 * n_kinds
+    pair_prior = (steps + 1) / (steps.sum() + 8)
+    in_classes = by_pair(classes[b] * n_classes + classes[c], seen, n_classes**2)
+    odds = (in_classes / pair_prior + 8) / (in_classes.sum(axis=1, keepdims=True) + 8)
+    by_classes = odds**_CLASS_POWER * _CUT_ODDS ** (_PAIRS >> 2)
+
+    def gap_chances(index: np.ndarray, values: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        cuts = sum_cells(index, _GAP_OF_PAIR[pair], values, prior.shape) + prior
+        return cuts / (cuts[:, :1] + cuts[:, 1:])
+
+    kind_pairs = kinds[left] * n_kinds + kinds[right]
+    gap_prior = np.tile(2 * np.bincount(_GAP_OF_PAIR, pair_prior), (n_kinds**2, 1))
+    by_kinds = gap_chances(kind_pairs[bigram], seen, gap_prior)
+    gaps = gap_chances(bigram, counts, (_GAP_COUNT * smoothing * by_kinds).take(kind_pairs, axis=0))
+
+    return TrigramTables(
+        np.hstack([lean, unigram]).astype(np.float32),
+        classes.astype(np.int32),
+        by_classes.astype(np.float32).reshape(n_classes, n_classes, 8),
+        bigram_rows,
+        by_bigram,
+        np.vstack([gaps, by_kinds]).astype(np.float32) ** np.float32(_GAP_POWER),
+        table,
+        entries,
+    )
