@@ -1,0 +1,35 @@
+"""The ``skhmm`` command. A subcommand's module is imported on use, so that help comes at once."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from skhmm._cli.arguments import parse_arguments
+
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    args = parse_arguments(sys.argv[1:] if argv is None else argv)
+    try:
+        import_module(f"skhmm._cli.{args.command}").run(args)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output on exit, and would report the same pipe again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except (OSError, ValueError, TypeError, MemoryError) as error:
+        print(f"skhmm {args.command}: error: {_one_line(error)}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return " ".join(str(error).splitlines()) or type(error).__name__

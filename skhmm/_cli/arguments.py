@@ -1,0 +1,143 @@
+"""The commands' options and help."""
+
+import argparse
+from collections.abc import Sequence
+from typing import NoReturn
+
+from skhmm import __version__
+from skhmm._cli.models import RECIPES
+
+_FORMATS = ("conllu", "columns", "slashed", "segmented", "bmes")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    """Return the options, with the subcommand's name as `command`."""
+    parser = _Parser(prog="skhmm", description="Train and run taggers and word segmenters.")
+    parser.add_argument("--version", action="version", version=f"skhmm {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, add_options, summary in [
+        ("train", _train, "Train a tagger or a segmenter on corpus files."),
+        ("tag", _tag, "Tag tokenised text, CoNLL-U or columns."),
+        ("segment", _segment, "Cut text into words."),
+        ("score", _score, "Compare a segmented or tagged file with the gold standard."),
+    ]:
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.set_defaults(command=name)
+        add_options(command)
+        command.add_argument(
+            "--encoding", type=_encoding, default="utf-8", help="of all text files (default: utf-8)"
+        )
+    if argv and argv[0] in commands.choices:
+        # Only this method lets an optional file follow an option, and it cannot do subcommands.
+        return commands.choices[argv[0]].parse_intermixed_args(argv[1:])
+    return parser.parse_args(argv)
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", choices=("tagger", "segmenter"), help="what to train")
+    parser.add_argument("corpus", nargs="+", help="labelled files; - is standard input")
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save it")
+    parser.add_argument(
+        "--model", choices=RECIPES, default="contextual", help="default: contextual"
+    )
+    tuning = parser.add_mutually_exclusive_group()
+    tuning.add_argument(
+        "--smoothing",
+        type=_numbers,
+        metavar="S[,S...]",
+        help="one value, or several to choose from by cross-validation (default: 1)",
+    )
+    tuning.add_argument(
+        "--search", action="store_true", help="choose from five usual values by cross-validation"
+    )
+    _add_format(parser, _FORMATS, "slashed for a tagger and segmented for a segmenter")
+    _add_jobs(parser)
+
+
+def _tag(parser: argparse.ArgumentParser) -> None:
+    _add_streams(parser)
+    _add_format(parser, ("text", "conllu", "columns"), "text: a sentence a line, tokens apart")
+
+
+def _segment(parser: argparse.ArgumentParser) -> None:
+    _add_streams(parser)
+    for option, meaning in [("--user-words", "always come out whole"), ("--lexicon", "are likely")]:
+        parser.add_argument(
+            option,
+            action="append",
+            default=[],
+            metavar="FILE",
+            help=f"a list of words that {meaning}; may be repeated",
+        )
+    parser.add_argument("--separator", default=" ", help="put between words (default: a space)")
+
+
+def _score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", help="the right answers")
+    parser.add_argument("predicted", help="the answers to score; - is standard input")
+    known = parser.add_mutually_exclusive_group()
+    known.add_argument(
+        "--words", metavar="FILE", help="the training words, to score unknown words apart"
+    )
+    known.add_argument(
+        "--training", metavar="CORPUS", help="take those words from a corpus in the gold format"
+    )
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    _add_format(parser, _FORMATS, "segmented")
+    parser.add_argument("--predicted-format", choices=_FORMATS, help="if it differs from --format")
+
+
+def _add_streams(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="a saved model; loading runs code, so it must be trusted")
+    parser.add_argument("input", nargs="?", default="-", help="default: standard input")
+    parser.add_argument("-o", "--output", default="-", help="default: standard output")
+    parser.add_argument(
+        "--line-buffered", action="store_true", help="answer each sentence at once, even in a pipe"
+    )
+    _add_jobs(parser)
+
+
+def _add_format(parser: argparse.ArgumentParser, formats: Sequence[str], default: str) -> None:
+    parser.add_argument(
+        "--format", choices=formats, help=f"default: by the file's suffix, or else {default}"
+    )
+    parser.add_argument("--column", default="upos", help="conllu: the tags' column (default: upos)")
+    parser.add_argument(
+        "--token-column", type=int, default=0, metavar="N", help="columns: from 0 (default: 0)"
+    )
+    parser.add_argument(
+        "--tag-column", type=int, default=-1, metavar="N", help="columns (default: -1, the last)"
+    )
+    if "slashed" in formats:
+        parser.add_argument(
+            "--sentence-end",
+            action="append",
+            metavar="WORD",
+            help="slashed: a word that closes a sentence, where lines do not; may be repeated",
+        )
+
+
+def _add_jobs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: -1, all cores)"
+    )
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected numbers like 0.3,1,3, got {text!r}") from None
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"unknown text encoding {name!r}") from None
+    return name

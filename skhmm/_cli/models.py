@@ -1,0 +1,38 @@
+"""The models that ``train`` offers, and the loading of saved ones."""
+
+from typing import Any, NamedTuple
+
+
+class Recipe(NamedTuple):
+    """How to make one ``--model``. Classes go by name, so that help imports none of them."""
+
+    classes: dict[str, str]
+    parameters: dict[str, Any]
+    tuned: str  # both the estimator's parameter and the option that sets it
+    grid: tuple[float, ...]  # the values that --search tries
+
+
+_HMM = {"tagger": "HMMTagger", "segmenter": "HMMSegmenter"}
+
+RECIPES = {
+    "contextual": Recipe(_HMM, {"model": "contextual"}, "smoothing", (0.25, 0.5, 1, 2, 4)),
+    "classic": Recipe(_HMM, {"model": "classic"}, "smoothing", (0.001, 0.01, 0.1, 0.3, 1)),
+}
+
+
+def load_model(path: str, task: str, n_jobs: int) -> Any:
+    """Load a saved "tagger" or "segmenter"."""
+    import joblib
+
+    with open(path, "rb") as file:
+        try:
+            model = joblib.load(file)
+        except Exception as error:  # unpickling other data can raise anything
+            raise ValueError(f"{path} is not a saved model, or is damaged: {error!r}") from error
+    model = getattr(model, "best_estimator_", model)
+    if not hasattr(model, "predict_nbest"):
+        raise ValueError(f"{path} holds a {type(model).__name__}, not a {task}.")
+    found = "segmenter" if hasattr(model, "predict_spans") else "tagger"
+    if found != task:
+        raise ValueError(f"{path} holds a {found}, not a {task}.")
+    return model.set_params(n_jobs=n_jobs)

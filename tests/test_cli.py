@@ -1,0 +1,287 @@
+"""The command line, in process wherever a real pipe, terminal or signal is not the point."""
+
+import gzip
+import io
+import json
+import os
+import re
+import runpy
+import select
+import signal
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import joblib
+import pytest
+
+import skhmm
+from skhmm._cli import main, streams
+
+ROOT = Path(__file__).parents[1]
+POS = "the/DT cat/NN sleeps/VB ./P\na/DT dog/NN runs/VB ./P\nthe/DT bird/NN sings/VB ./P\n" * 5
+SEG = "我们 喜欢 春天\n他们 喜欢 音乐\n我 看 书\n图书馆 很 大\n" * 5
+COMMAND = [sys.executable, "-m", "skhmm"]
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs a shell, terminals and signals")
+
+
+def write(name, text):
+    Path(name).write_bytes(text.encode())
+
+
+def conllu(*rows):
+    return "".join(f"{id}\t{form}\t_\t_\t{xpos}\t_\t_\t_\t_\tA=b c\r\n" for id, form, xpos in rows)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in a folder with two corpora; return its output, or its error."""
+    monkeypatch.chdir(tmp_path)
+    write("pos.txt", POS)
+    write("seg.txt", SEG)
+
+    def run(command, stdin="", status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        try:
+            assert main(command.split()) == status, capsys.readouterr().err
+        except SystemExit as exit:
+            assert exit.code == status  # noqa: PT017
+        out, err = capsys.readouterr()
+        if status in (1, 2):
+            assert err.count("\n") == 1
+        return err if status else out
+
+    return run
+
+
+@pytest.fixture
+def trained(run):
+    run("train tagger pos.txt -o tagger")
+    run("train segmenter seg.txt -o segmenter")
+    return run
+
+
+def test_train_saves_an_estimator(run):
+    run("train tagger pos.txt - -o model.gz --model classic --smoothing 0.5", "hi/UH\n")
+    model = joblib.load("model.gz")
+    assert model.get_params() == skhmm.HMMTagger(model="classic", smoothing=0.5).get_params()
+    assert model.predict([["hi"], ["a", "cat"]]) == [["UH"], ["DT", "NN"]]
+
+
+def test_search_keeps_the_best_value(run):
+    # Heavy smoothing drowns the emissions, and only they tell these words apart.
+    write("words.txt", ("a/A\n" * 6 + "b/B\n" + "c/A\nd/A\ne/A\n" * 20) * 5)
+    run("train tagger words.txt -o model --model classic --smoothing 1000,0.01,2000")
+    assert joblib.load("model").smoothing == 0.01
+    run("train segmenter seg.txt -o model --model classic --search")
+    assert joblib.load("model").smoothing < 1
+
+
+def test_a_segmenter_learns_from_a_tagged_corpus(run):
+    write("tagged.txt", re.sub(r"(\S+)", r"\1/n", SEG))
+    run("train segmenter tagged.txt --format slashed -o model")
+    assert run("segment model", "我看书") == "我 看 书\n"
+
+
+@pytest.mark.parametrize("batch_size", [1, 12, 10_000])
+def test_one_line_out_for_each_line_in(trained, monkeypatch, batch_size):
+    monkeypatch.setattr(streams, "BATCH_SIZE", batch_size)
+    text = "\ufeffthe  zorb runs .\r\n\n \na cat sleeps ."
+    expected = "the/DT zorb/NN runs/VB ./P\n\n\na/DT cat/NN sleeps/VB ./P\n"
+    assert trained("tag tagger", text) == expected
+    text = "我看书\r\n\n我们\u2028喜欢春天"
+    assert trained("segment segmenter --separator |", text) == "我|看|书\n\n我们|喜欢|春天\n"
+    assert trained("segment segmenter", "") == ""
+
+
+@pytest.mark.parametrize("batch_size", [1, 10_000])
+def test_tagging_conllu_changes_only_the_tag_column(trained, monkeypatch, batch_size):
+    def text(a, b):
+        rows = [("1-2", "acat", "_"), (1, "a", a), (2, "cat", b), ("2.1", "is", "old")]
+        return "\ufeff" + f"# text = a cat \r\n{conllu(*rows)}\r\n\r\n" * 2 + "# end"
+
+    monkeypatch.setattr(streams, "BATCH_SIZE", batch_size)
+    write("in.conllu", text("_", "old"))
+    trained("tag tagger --column xpos in.conllu -o out.conllu")
+    assert Path("out.conllu").read_bytes().decode() == text("DT", "NN")
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "expected"),
+    [
+        ("", "-DOCSTART-\n\na\ncat\n", "-DOCSTART-\n\na\tDT\ncat\tNN\n"),
+        ("", "# a = b\na    ?\ncat  ?\n", "# a = b\na    DT\ncat  NN\n"),
+        ("--tag-column 2", "a x\ncat y\n", "a x DT\ncat y NN\n"),
+        ("--token-column 1 --tag-column 2", "1\ta\t?\t-\n\n", "1\ta\tDT\t-\n\n"),
+    ],
+)
+def test_tagging_columns(trained, options, text, expected):
+    assert trained(f"tag tagger --format columns {options}", text) == expected
+
+
+def test_word_lists_add_to_the_models_own(trained, monkeypatch):
+    joblib.dump(joblib.load("segmenter").set_params(user_words=["很大"]), "segmenter")
+    write("user.txt", "看书 3 v\n")
+    assert trained("segment segmenter --user-words user.txt", "我看书\n很大") == "我 看书\n很大\n"
+    monkeypatch.setattr(skhmm.HMMSegmenter, "predict", lambda self, X: [self.lexicon])
+    assert trained("segment segmenter --lexicon user.txt", "我") == "看书\n"
+
+
+def test_encoding_and_gzip_in_place(trained, monkeypatch):
+    monkeypatch.setattr(streams, "BATCH_SIZE", 1)
+    Path("text.gz").write_bytes(gzip.compress("我看书\n很大\n".encode("utf-16")))
+    trained("segment segmenter text.gz -o text.gz --encoding utf-16")
+    assert gzip.decompress(Path("text.gz").read_bytes()).decode("utf-16") == "我 看 书\n很 大\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["segment segmenter bad -o pos.txt", "tag tagger bad -o bad", "train tagger bad -o tagger"],
+)
+def test_a_failed_run_changes_no_file(trained, monkeypatch, command):
+    monkeypatch.setattr(streams, "BATCH_SIZE", 2000)
+    Path("bad").write_bytes(b"a/A\n" * 3000 + b"\xff\n")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert re.search("bad, line 3001: .*--encoding", trained(command, status=1))
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_interrupted_training_keeps_the_old_model(trained, monkeypatch):
+    def interrupt(model, file):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    monkeypatch.setattr(joblib, "dump", interrupt)
+    assert trained("train tagger pos.txt -o tagger", status=130) == ""
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("command", "stdin", "message"),
+    [
+        ("tag missing", "", "missing: No such file"),
+        ("tag pos.txt", "", "pos.txt is not a saved model"),
+        ("tag segmenter", "", "holds a segmenter, not a tagger"),
+        ("tag tagger -o tagger", "a", "would overwrite tagger"),
+        ("tag tagger --format columns --tag-column 0", "a X", "line 1: the token and the tag"),
+        ("train tagger pos.txt -o pos.txt", "", "would overwrite pos.txt"),
+        ("train tagger pos.txt -o no/model", "", "model: No such file"),
+        ("train tagger pos.txt -o model --smoothing -1", "", "smoothing"),
+        ("train tagger - -o model", "", "holds no sentences"),
+        ("train tagger - -o model --search", "a/A", "at least 5 sentences"),
+        ("train tagger - -o model --format conllu", conllu((1, "a", "X")), "has no tags"),
+        ("train tagger seg.txt -o model", "", "line 1: expected word/TAG.*--format"),
+        ("train segmenter pos.txt -o model", "", "seems to hold tags"),
+        ("train segmenter - -o model", "我 B\n们 E\n\n" * 3, "seems to hold tags"),
+    ],
+)
+def test_errors_are_one_line(trained, command, stdin, message):
+    assert re.search(message, trained(command, stdin, status=1))
+
+
+def test_tags_that_would_not_read_back_are_refused(run):
+    run("train tagger - --format columns -o model", "is\tS/NP\n")
+    assert "word/TAG" in run("tag model", "is", status=1)
+    assert run("tag model --format columns", "is\n") == "is\tS/NP\n"
+
+
+@pytest.mark.parametrize("command", ["", "cut", "tag", "tag model --encoding utf-9"])
+def test_usage_errors_are_one_line(run, command):
+    assert "--help" in run(command, status=2)
+
+
+def test_score_segmentation(run):
+    write("gold.txt", "我们 喜欢 春天\n\n我 看 书\n")
+    write("words.txt", "我们\n喜欢\n我\n看\n")
+    predicted = "我们 喜欢 春天\n\n我 看书\n"
+    report = json.loads(run("score gold.txt - --words words.txt --json", predicted))
+    expected = {"gold_words": 6, "predicted_words": 5, "recall": 4 / 6, "precision": 4 / 5}
+    expected |= {"oov_rate": 2 / 6, "oov_recall": 1 / 2, "iv_recall": 3 / 4}
+    assert {key: report[key] for key in expected} == pytest.approx(expected)
+    assert re.search(r"OOV rate +0\.00", run("score gold.txt - --training seg.txt", predicted))
+
+
+def test_score_tags(run):
+    write("gold.tsv", "a\tDT\nzorb\tNN\n")
+    command = "score gold.tsv - --predicted-format slashed --json"
+    assert json.loads(run(command, "a/DT zorb/VB"))["accuracy"] == 0.5
+    report = json.loads(run(command, "a/NN zo/NN rb/NN"))
+    assert (report["recall"], report["span_and_tag"]["recall"]) == (0.5, 0)
+
+
+def test_score_names_the_lines_that_differ(run):
+    write("gold.txt", "\na b\nc d\ne f\n")
+    error = run("score gold.txt -", "ab\nc x\ne y\n", status=1)
+    assert "gold.txt, lines 3, 4" in error
+    assert "lines 2, 3" in error
+    assert "has 3 sentences" in run("score gold.txt -", "ab\n", status=1)
+
+
+def test_help_imports_nothing_heavy():
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "skhmm", "train", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "--smoothing" in result.stdout
+    assert not re.search(r"\| +(sklearn|numba|numpy)$", result.stderr, re.MULTILINE)
+
+
+@posix
+def test_a_terminal_is_answered_line_by_line_until_ctrl_c(trained):
+    keyboard, terminal = os.openpty()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A test run in the background hands down an ignored SIGINT.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen([*COMMAND, "segment", "segmenter"], stdin=terminal, **pipes)
+    signal.signal(signal.SIGINT, previous)
+    try:
+        os.write(keyboard, "我看书\n".encode())
+        assert select.select([process.stdout], [], [], 120)[0]
+        assert process.stdout.readline().decode() == "我 看 书\n"
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60) == (b"", b"")
+        assert process.returncode == 130
+    finally:
+        process.kill()
+        os.close(keyboard)
+        os.close(terminal)
+
+
+@posix
+def test_a_broken_pipe_ends_quietly(run):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COMMAND, "score", "seg.txt", "seg.txt"]
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@posix
+def test_the_manuals_commands_run(tmp_path):
+    page = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    result = subprocess.run(
+        ["sh", "-ec", script],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == "".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL))
+
+
+def test_the_example_writes_and_scores_its_output(run, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["train_from_files.py", "--output", "out"])
+    runpy.run_path(str(ROOT / "examples" / "train_from_files.py"), run_name="__main__")
+    assert "accuracy" in capsys.readouterr().out
+    write("gold.tsv", (ROOT / "examples" / "data" / "test.tsv").read_text())
+    assert json.loads(run("score gold.tsv out/predicted.tsv --json"))["accuracy"] > 0.8
+    assert run("tag out/tagger.joblib", "the cat") == "the/DET cat/NOUN\n"

@@ -1,0 +1,158 @@
+import io
+import subprocess
+import sys
+from itertools import pairwise
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import font_manager, pyplot
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+import skhmm
+from skhmm.plots import ConfusionMatrixDisplay, LatticeDisplay, TransitionMatrixDisplay
+
+matplotlib.use("Agg")
+pytestmark = pytest.mark.filterwarnings("error:Glyph", "ignore:No installed font")
+
+X = [["the", "cat", "sleeps"], ["a", "dog"]] * 5
+Y = [["DT", "NN", "VB"], ["DT", "NN"]] * 5
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture
+def only_bundled_fonts(monkeypatch):
+    """Leave matplotlib's default font and its font of last resort, as on a bare machine."""
+    manager = font_manager.fontManager
+    fonts = [font for font in manager.ttflist if font.name.startswith(("DejaVu Sans", "Last"))]
+    monkeypatch.setattr(manager, "ttflist", fonts)
+    monkeypatch.setattr(font_manager, "findSystemFonts", list)
+
+
+def render(display):
+    """Draw the figure, which is when glyphs and mathtext fail; return the x and y labels."""
+    display.figure_.savefig(io.BytesIO(), format="png", dpi=30)
+    ticks = display.ax_.get_xticklabels(), display.ax_.get_yticklabels()
+    return [[tick.get_text() for tick in side] for side in ticks]
+
+
+def cells(display):
+    return [[text.get_text() if text else "" for text in row] for row in display.text_]
+
+
+def drawn_path(display):
+    return [render(display)[1][round(y)] for y in display.line_.get_ydata()[::2]]
+
+
+def of_labels(labels):
+    return TransitionMatrixDisplay(np.eye(len(labels)), display_labels=labels).plot()
+
+
+def test_transitions_of_a_search():
+    search = GridSearchCV(make_pipeline(skhmm.HMMTagger(model="classic", smoothing=0)), {}, cv=2)
+    ax = pyplot.subplots()[1]
+    display = TransitionMatrixDisplay.from_estimator(search.fit(X, Y), labels=["NN", "DT"], ax=ax)
+    assert display.ax_ is ax
+    assert render(display) == [["NN", "DT"]] * 2
+    assert cells(display) == [["", ""], ["1.00", ""]]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, [["1", "3"], ["", "1"]]),
+        ({"normalize": "true"}, [[".25", ".75"], ["", "1.00"]]),
+        ({"normalize": "pred"}, [["1.00", ".75"], ["", ".25"]]),
+        ({"sample_weight": [0.5, 12000]}, [["0.5", "1.5"], ["", "12k"]]),
+        ({"labels": ["B", "A"]}, [["1", ""], ["3", "1"]]),
+        ({"labels": ["B"]}, [["1"]]),
+    ],
+)
+def test_confusions(options, expected):
+    gold, predicted = [list("AAAA"), ["B"]], [list("BBBA"), ["B"]]
+    assert cells(ConfusionMatrixDisplay.from_predictions(gold, predicted, **options)) == expected
+
+
+def test_confusions_of_a_tagger():
+    tagger = skhmm.HMMTagger().fit(X, Y)
+    display = ConfusionMatrixDisplay.from_estimator(tagger, [["a", "dog"]], [["NN", "NN"]])
+    assert display.confusion_matrix.tolist() == [[0, 0], [1, 1]]
+
+
+def test_lattice_keeps_likely_tags_and_the_path():
+    posteriors = [[0.6, 0.001, 0.399, 0], [0, 0, 1, 0]]
+    display = LatticeDisplay(posteriors, tokens="ab", path=["A", "D"], display_labels=list("ABCD"))
+    assert cells(display.plot()) == [[".60", ""], [".40", "1.00"], ["", ""]]
+    assert drawn_path(display) == ["A", "D"]
+
+
+def test_lattice_of_a_segmenter_and_of_a_pipeline():
+    y = [[("图书馆", "n"), ("很", "d"), ("安静", "a")]] * 5
+    pipeline = make_pipeline(skhmm.HMMSegmenter(), skhmm.HMMTagger()).fit(["图书馆很安静"] * 5, y)
+    display = LatticeDisplay.from_estimator(pipeline[0], "图书馆很 安静")
+    assert drawn_path(display) == list("BMESSBE")
+    assert [display.display_labels[i] for i in display.posteriors.argmax(axis=1)] == list("BMESSBE")
+
+    display = LatticeDisplay.from_estimator(pipeline, "图书馆很安静")
+    assert display.tokens == ["图书馆", "很", "安静"]
+    assert drawn_path(display) == ["n", "d", "a"]
+    with pytest.raises(TypeError, match="segmentation_report"):
+        ConfusionMatrixDisplay.from_estimator(pipeline[0], ["很"], [["很"]])
+
+
+def test_49_labels_do_not_overlap():
+    display = of_labels([f"TAG{i}" for i in range(49)])
+    display.figure_.draw_without_rendering()
+    boxes = [tick.get_window_extent() for tick in display.ax_.get_yticklabels()]
+    assert not any(first.overlaps(second) for first, second in pairwise(boxes))
+
+
+def test_dollars_stay_text():
+    labels = ["$", "PRP$", r"$\nonsense$"]
+    assert render(of_labels(labels)) == [labels, labels]
+
+
+@pytest.mark.usefixtures("only_bundled_fonts")
+def test_characters_without_a_font_become_code_points():
+    with pytest.warns(UserWarning, match="No installed font has '我'"):
+        display = of_labels(["我", "é\n"])
+    assert render(display)[0] == ["<6211>", "é\\n"]
+
+
+@pytest.mark.usefixtures("only_bundled_fonts")
+def test_a_font_that_matplotlib_has_not_listed_is_found(monkeypatch):
+    # STIX has this symbol, which the default font lacks.
+    path = f"{matplotlib.get_data_path()}/fonts/ttf/STIXGeneral.ttf"
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [path])
+    assert render(of_labels(["⌒"]))[0] == ["⌒"]
+
+
+def test_bad_input():
+    with pytest.raises(NotFittedError):
+        TransitionMatrixDisplay.from_estimator(skhmm.HMMTagger())
+    with pytest.raises(ValueError, match=r"'C'.*not one of the tags"):
+        ConfusionMatrixDisplay.from_predictions([["A"]], [["B"]], labels=["C"])
+    with pytest.raises(ValueError, match="normalize must be"):
+        ConfusionMatrixDisplay.from_predictions([["A"]], [["B"]], normalize=True)
+    with pytest.raises(ValueError, match="not 981 by 981"):
+        of_labels(range(981))
+    with pytest.raises(ValueError, match="not 0 by 0"):
+        LatticeDisplay.from_estimator(skhmm.HMMTagger().fit(X, Y), [])
+    assert not pyplot.get_fignums()
+
+
+def test_matplotlib_is_needed_only_to_draw():
+    script = (
+        "import sys; sys.modules['matplotlib'] = None\n"
+        "from skhmm.plots import TransitionMatrixDisplay\n"
+        "TransitionMatrixDisplay([[1]], display_labels=['A']).plot()"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "ImportError: Plots need the plot extra: pip install matplotlib" in result.stderr
