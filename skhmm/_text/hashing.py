@@ -137,12 +137,18 @@ def number_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inlined
+def mix(mixed: int, code: int) -> int:
+    """Add a number to a hash."""
+    mixed = (mixed ^ unsigned(code)) * _MIXER
+    return mixed ^ mixed >> unsigned(29)
+
+
+@inlined
 def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
     """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`."""
     mixed = unsigned(stop - start)
     for index in range(start, stop):
-        mixed = (mixed ^ unsigned(codes[unsigned(index)])) * _MIXER
-        mixed ^= mixed >> unsigned(29)
+        mixed = mix(mixed, codes[unsigned(index)])
     key = np.int64(mixed >> unsigned(2))
     while True:
         span = find(table, key)

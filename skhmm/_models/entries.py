@@ -1,0 +1,50 @@
+"""A hash table in which a key has several entries, each a small number and a weight.
+
+An entry shares one word with the link to the next, so that most keys cost a single miss of the
+processor's cache.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel
+from skhmm._text.hashing import ABSENT, empty_table, replace
+
+# From the top: a float32 less its last 7 bits, the link, and the small number.
+_LINK_SHIFT, _WEIGHT_SHIFT = 8, 39
+_NO_LINK = 2**31 - 1
+
+
+class Entries(NamedTuple):
+    table: np.ndarray  # a hash table of each key's first entry
+    more: np.ndarray  # int64: the entries that are linked to
+
+
+def build_entries(keys: np.ndarray, numbers: np.ndarray, weights: np.ndarray) -> Entries:
+    """Store entries whose `numbers` are below 256 and whose `weights` are not negative."""
+    rounded = (weights.astype(np.float32).view(np.int32).astype(np.int64) + 64) >> 7
+    table, entries = empty_table(len(keys)), rounded << _WEIGHT_SHIFT | numbers
+    return Entries(table, entries[: _store(table, keys, entries)].copy())
+
+
+@kernel
+def _store(table: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> int:
+    """Move the entries into the table. Those that are displaced gather at the start again."""
+    count = 0
+    for index in range(len(keys)):
+        entry = entries[index]
+        displaced = replace(table, keys[index], entry | _NO_LINK << _LINK_SHIFT)
+        if displaced != ABSENT:
+            replace(table, keys[index], entry | count << _LINK_SHIFT)
+            entries[count] = displaced
+            count += 1
+    return count
+
+
+@inlined
+def read_entry(entry: int, more: np.ndarray) -> tuple[int, float, int]:
+    """Return an entry's number and weight, and the next entry of its key or ABSENT."""
+    weight = np.int32(entry >> _WEIGHT_SHIFT << 7).view(np.float32)
+    link = entry >> _LINK_SHIFT & _NO_LINK
+    return entry & 255, weight, ABSENT if link == _NO_LINK else more[link]
