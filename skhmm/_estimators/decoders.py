@@ -126,9 +126,11 @@ class SegmentDecoder:
         return self.model.lattice(read, self.lexicon, relaxed)
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        # One split makes the strings several times faster than a slice for each.
-        spelt, n_words = spell_words(read, path, ord(self._separator))
-        return split(to_text(spelt).split(self._separator), n_words.tolist())
+        # Making strings costs most, so each is made once, and by one split in place of slices.
+        spelt, numbers, n_words = spell_words(read, path, ord(self._separator))
+        distinct = to_text(spelt).split(self._separator)
+        words = np.fromiter(distinct, object, len(distinct)).take(numbers)
+        return split(words.tolist(), n_words.tolist())
 
     def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
         return split(character_marginals(read, marginals), map(len, chunk.items))

@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from skhmm._compile import kernel, unsigned
+from skhmm._compile import inlined, kernel, unsigned
 from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
+from skhmm._lanes import N_LANES, load, maximum, picker, prefetch, repeat, sqrt, store
 from skhmm._models.classic import additive_transitions
 from skhmm._models.counts import Layout, Tallies, Tally
+from skhmm._models.entries import read_entry
 from skhmm._models.kneser_ney import (
-    LAST_ENTRY,
     MAX_UNITS,
     STEP_COUNT,
     TrigramTables,
     build_tables,
-    read_entry,
     trigram_key,
 )
 from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
 from skhmm._text.characters import CATEGORY, FOLDED, LATIN, LOWER_CASE, N_CATEGORIES, SCRIPT
-from skhmm._text.hashing import ABSENT, find, number_rows, pair_key
+from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, number_rows, pair_key
 from skhmm._text.symbols import to_strings
 from skhmm._text.units import CUT, GAP, N_KINDS, STATE_OF_CUTS, SYMBOL, Alphabet, Units
 from skhmm._text.word_lists import Favoured, spell_as
@@ -30,6 +30,12 @@ _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
 # A node is a pair. There is one set of eight for each rule that the gap after a unit may have.
 _LABELS = np.tile(STATE_OF_CUTS.repeat(2), 3)
 _WEIGHTS = np.array([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]]).repeat(4)
+
+# A table's row is two halves, each by pair. These spread a half over the patterns.
+_PATTERNS = np.arange(N_LANES)
+_first_half, _second_half = picker(_PATTERNS >> 1), picker(8 + (_PATTERNS >> 1))
+_second_half_as_history = picker(8 + (_PATTERNS & 7))
+_ONLY = np.eye(N_LANES, dtype=np.float32)
 
 
 class ContextualSegmenter:
@@ -118,48 +124,70 @@ def _weigh(
     tables: TrigramTables, lengths: np.ndarray, units: np.ndarray, steps: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Turn the gains in `steps` into the weights of the patterns, and lay out the layers."""
-    by_unit, by_bigram, classes = tables.by_unit, tables.by_bigram, tables.classes
-    boundary, unseen, n_kinds = len(classes) - 1, len(by_bigram) - 1, len(tables.by_classes) // 4
-    bounds = layer_bounds(lengths)
-    layers = np.empty((len(steps), 5), np.int32)
-    weights = np.empty(16, np.float32)
-    outside = find(tables.bigram_rows, pair_key(boundary, boundary))
+    bounds, layers = layer_bounds(lengths), np.empty((len(steps), 5), np.int32)
+    bigrams, entries = np.empty(len(steps), np.int64), np.empty(len(steps), np.int64)
+    boundary = len(tables.classes) - 1
+    for text in range(len(lengths)):
+        a, b, last = boundary, boundary, bounds[text + 1] - 1
+        for layer in range(bounds[text], last + 1):
+            c = units[unsigned(layer - text), SYMBOL] if layer < last else boundary
+            bigrams[unsigned(layer)] = pair_key(b, c)
+            entries[unsigned(layer)] = trigram_key(a, b, c)
+            a, b = b, c
+    find_all(tables.bigram_rows, bigrams)
+    find_all(tables.trigrams.table, entries)
     for text in range(len(lengths)):
         first, last = bounds[text], bounds[text + 1] - 1
-        a, b, ab = boundary, boundary, outside
-        for layer in range(first, last + 1):
-            c = units[unsigned(layer - text), SYMBOL] if layer < last else boundary
-            bc = find(tables.bigram_rows, pair_key(b, c))
-            entry = find(tables.trigrams, trigram_key(a, b, c))
-            left, right = unsigned(classes[unsigned(b)]), unsigned(classes[unsigned(c)])
-            by_kinds = unseen + classes[unsigned(b)] // 4 * n_kinds + classes[unsigned(c)] // 4
-            gap = unsigned(by_kinds if bc == ABSENT else bc)
-            # ABSENT picks the last row, which leaves everything to the lower order.
-            for pattern in range(16):
-                pair = pattern >> 1
-                lower = by_unit[unsigned(b), pair] * by_unit[unsigned(c), 8 + pair]
-                weights[pattern] = (lower + by_bigram[bc, pair]) * by_bigram[ab, 8 + (pattern & 7)]
-            while entry != ABSENT:
-                seen, weight, more = read_entry(entry)
-                weights[seen] += weight
-                entry = ABSENT if more == LAST_ENTRY else tables.more_entries[more]
-            row = unsigned(layer)
-            for pattern in range(16):
-                pair = pattern >> 1
-                factor = tables.by_classes[left, right, pair] * tables.gaps[gap, pair >> 1 & 1]
-                weight = max(weights[pattern] * factor * steps[row, pattern], np.float32(1e-30))
-                # The factors repeat one another's evidence. The root makes the odds realistic.
-                steps[row, pattern] = np.sqrt(weight)
-            if layer < last:
-                set_layer(layers, layer, 2, 4, 2, 8 * units[layer - text, GAP], 16 * layer)
-            a, b, ab = b, c, bc
-        # The end is entered by a cut, and the first unit from a boundary with cuts all round.
-        end_node = 8 * CUT + 7
-        if first < last:
-            set_layer(layers, last, 8, 1, 1, end_node, 16 * last + 8)
-            for pair in range(8):
-                steps[first, pair] = steps[first, 2 * pair + 1] if pair & 3 == 3 else 0
-            set_layer(layers, first, 1, 1, 8, 8 * units[first - text, GAP], 16 * first)
-        else:
-            set_layer(layers, last, 1, 1, 1, end_node, 16 * last + 15)
+        text_units = units[first - text : last - text]
+        _weigh_text(tables, text_units, bigrams[first:], entries[first:], steps[first:])
+        _lay_out(text_units, first, layers, steps)
     return bounds, layers
+
+
+@inlined
+def _weigh_text(
+    tables: TrigramTables,
+    units: np.ndarray,
+    bigrams: np.ndarray,
+    entries: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    by_unit, by_bigram, classes = tables.by_unit, tables.by_bigram, tables.classes
+    boundary, first_unseen = len(classes) - 1, len(by_bigram) - tables.n_classes**2
+    outside = find(tables.bigram_rows, pair_key(boundary, boundary))
+    b, history = boundary, load(by_bigram, first_unseen if outside == ABSENT else outside)
+    for place in range(len(units) + 1):
+        prefetch(by_bigram, bigrams[unsigned(min(place + AHEAD, len(bigrams) - 1))])
+        c = units[place, SYMBOL] if place < len(units) else boundary
+        unseen = first_unseen + classes[unsigned(b)] * tables.n_classes + classes[unsigned(c)]
+        bigram = load(by_bigram, bigrams[place] + (unseen + 1) * (bigrams[place] == ABSENT))
+        lower = _first_half(load(by_unit, b)) * _second_half(load(by_unit, c))
+        weights = (lower + _first_half(bigram)) * _second_half_as_history(history)
+        entry = entries[place]
+        while True:
+            pattern, weight, entry = read_entry(entry, tables.trigrams.more)
+            weights = weights + load(_ONLY, pattern & 15) * repeat(weight)
+            if entry == ABSENT:
+                break
+        if place == len(units):
+            # No later unit will bring this bigram's factors.
+            weights = weights * _second_half(bigram)
+        # The factors repeat one another's evidence. The root makes the odds realistic.
+        store(steps, place, sqrt(maximum(weights * load(steps, place), repeat(1e-30))))
+        b, history = c, bigram
+
+
+@inlined
+def _lay_out(units: np.ndarray, first: int, layers: np.ndarray, steps: np.ndarray) -> None:
+    # The end is entered by a cut, and the first unit from a boundary with cuts all round.
+    last, end_node = first + len(units), 8 * CUT + 7
+    if first == last:
+        set_layer(layers, last, 1, 1, 1, end_node, 16 * last + 15)
+        return
+    for pair in range(8):
+        steps[first, pair] = steps[first, 2 * pair + 1] if pair & 3 == 3 else 0
+    set_layer(layers, first, 1, 1, 8, 8 * units[0, GAP], 16 * first)
+    for place in range(1, len(units)):
+        layer = first + place
+        set_layer(layers, unsigned(layer), 2, 4, 2, 8 * units[place, GAP], 16 * layer)
+    set_layer(layers, last, 8, 1, 1, end_node, 16 * last + 8)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel
-from skhmm._text.hashing import ABSENT, empty_table, replace
+from skhmm._compile import inlined, kernel, unsigned
+from skhmm._text.hashing import ABSENT, AHEAD, empty_table, expect, replace
 
 # From the top: a float32 less its last 7 bits, the link, and the small number.
 _LINK_SHIFT, _WEIGHT_SHIFT = 8, 39
@@ -33,6 +33,7 @@ def _store(table: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> int:
     """Move the entries into the table. Those that are displaced gather at the start again."""
     count = 0
     for index in range(len(keys)):
+        expect(table, keys[min(index + AHEAD, len(keys) - 1)])
         entry = entries[index]
         displaced = replace(table, keys[index], entry | _NO_LINK << _LINK_SHIFT)
         if displaced != ABSENT:
@@ -44,7 +45,10 @@ def _store(table: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> int:
 
 @inlined
 def read_entry(entry: int, more: np.ndarray) -> tuple[int, float, int]:
-    """Return an entry's number and weight, and the next entry of its key or ABSENT."""
-    weight = np.int32(entry >> _WEIGHT_SHIFT << 7).view(np.float32)
+    """Return an entry's number and weight, and the next entry of its key or ABSENT.
+
+    ABSENT itself reads as the number 255 with a weight of zero.
+    """
+    weight = np.int32(max(entry, 0) >> _WEIGHT_SHIFT << 7).view(np.float32)
     link = entry >> _LINK_SHIFT & _NO_LINK
-    return entry & 255, weight, ABSENT if link == _NO_LINK else more[link]
+    return entry & 255, weight, ABSENT if link == _NO_LINK else more[unsigned(link)]

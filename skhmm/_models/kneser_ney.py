@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel
+from skhmm._compile import inlined
+from skhmm._lanes import aligned
 from skhmm._models.counts import share, sum_cells
-from skhmm._text.hashing import ABSENT, empty_table, index_keys, pair_keys, replace
+from skhmm._models.entries import Entries, build_entries
+from skhmm._text.hashing import index_keys, pair_keys
 
 # The discounts of a count of 1 and of 2 or more; the same for single units.
 _DISCOUNTS, _UNIT_DISCOUNTS = (0.92, 1.47), (0.7, 0.7)
@@ -24,49 +26,30 @@ _GAP_POWER, _CLASS_POWER, _CUT_ODDS = 0.8, 0.4, 0.6
 _ALONE_BINS = (0.05, 0.15, 0.4)
 
 MAX_UNITS = 2**21
-LAST_ENTRY = 2**28 - 1
 
 _PAIRS = np.arange(8)
 _GAP_OF_PAIR = _PAIRS >> 1 & 1
 
 
 class TrigramTables(NamedTuple):
-    """A pattern's weight is ``((lean * unigram + bigram) * backoff + trigram) * class * gap``."""
+    """A pattern's weight is ``(lean * unigram + bigram) * backoff + trigram``.
+
+    The two factors, for the classes of a and b and for the gap between them, are multiplied into
+    `backoff` and `trigram`.
+    """
 
     by_unit: np.ndarray  # float32 (units, 16): by pair, `lean` as b and then `unigram` as c
     classes: np.ndarray  # int32 (units,): a class is 4 * kind + bin
-    by_classes: np.ndarray  # float32 (classes, classes, 8)
+    n_classes: int
     bigram_rows: np.ndarray  # a hash table
-    by_bigram: np.ndarray  # float32 (bigrams + 1, 16): `bigram` as (b, c), `backoff` as (a, b)
-    gaps: np.ndarray  # float32 (bigrams + kinds * kinds, 2): unseen bigrams go by their kinds
-    trigrams: np.ndarray  # a hash table of entries
-    more_entries: np.ndarray  # int64
+    # By pair, `bigram` as (b, c) and then `backoff` as (a, b). Unseen bigrams go by their classes.
+    by_bigram: np.ndarray  # float32 (bigrams + classes * classes, 16)
+    trigrams: Entries  # numbered by pattern
 
 
 @inlined
 def trigram_key(a: int, b: int, c: int) -> int:
     return (a * MAX_UNITS + b) * MAX_UNITS + c
-
-
-@inlined
-def read_entry(entry: int) -> tuple[int, float, int]:
-    """Return a trigram entry's pattern and weight, and its trigram's next entry or LAST_ENTRY.
-
-    They share one word, so that most trigrams cost a single miss of the processor's cache.
-    """
-    return entry & 15, np.int32(entry >> 32).view(np.float32), entry >> 4 & LAST_ENTRY
-
-
-@kernel
-def _store_entries(
-    table: np.ndarray, a: np.ndarray, b: np.ndarray, c: np.ndarray, entries: np.ndarray
-) -> None:
-    """Move each entry into the table. The one that it displaces takes its place in `entries`."""
-    for index in range(len(entries)):
-        key, entry = trigram_key(a[index], b[index], c[index]), entries[index]
-        entries[index] = replace(table, key, entry | LAST_ENTRY << 4)
-        if entries[index] != ABSENT:
-            replace(table, key, entry | index << 4)
 
 
 def _by_history(by_pair: np.ndarray) -> np.ndarray:
@@ -94,18 +77,16 @@ def build_tables(
     keys = np.concatenate([pair_keys(*trigrams[1:]), pair_keys(*trigrams[:2])])
     bigram_rows, rows, firsts = index_keys(keys, room=len(keys) // 8)
     bc, ab = rows.reshape(2, -1)
-    n_bigrams = len(firsts)
-    by_bigram = np.zeros((n_bigrams + 1, 16), np.float32)
+    n_bigrams, n_classes = len(firsts), 4 * n_kinds
+    by_bigram = aligned((n_bigrams + n_classes**2, 16), 0, np.float32)
     by_bigram[:, 8:] = 1
 
     discounts = _discount(counts, _DISCOUNTS, smoothing)
     histories = ab * 8 + (patterns & 7)
     totals = np.bincount(histories, counts)[histories]
-    by_bigram[ab, 8 + (patterns & 7)] = np.bincount(histories, discounts)[histories] / totals
-    weights = ((counts - discounts) / totals).astype(np.float32)
-    entries = weights.view(np.int32).astype(np.int64) << 32 | patterns
-    table = empty_table(len(entries))
-    _store_entries(table, *trigrams, entries)
+    backoffs = ab * 16 + (8 + (patterns & 7))
+    by_bigram.ravel()[backoffs] = np.bincount(histories, discounts)[histories] / totals
+    weights = (counts - discounts) / totals
 
     # Lower orders count the contexts that something has been seen in, not how often.
     contexts = np.bincount(bc * 8 + (patterns >> 1), np.minimum(counts, 1))
@@ -135,7 +116,7 @@ def build_tables(
     lean = share(_by_history(by_pair(b, discounts)), totals, 1) * step_odds**2
 
     alone = (before[:, 6:].sum(axis=1) + 0.1) / (before.sum(axis=1) + 1)
-    classes, n_classes = kinds * 4 + np.digitize(alone, _ALONE_BINS), 4 * n_kinds
+    classes = kinds * 4 + np.digitize(alone, _ALONE_BINS)
     pair_prior = (steps + 1) / (steps.sum() + 8)
     in_classes = by_pair(classes[b] * n_classes + classes[c], seen, n_classes**2)
     odds = (in_classes / pair_prior + 8) / (in_classes.sum(axis=1, keepdims=True) + 8)
@@ -150,13 +131,17 @@ def build_tables(
     by_kinds = gap_chances(kind_pairs[bigram], seen, gap_prior)
     gaps = gap_chances(bigram, counts, (_GAP_COUNT * smoothing * by_kinds).take(kind_pairs, axis=0))
 
+    class_pairs = np.append(classes[left] * n_classes + classes[right], np.arange(n_classes**2))
+    by_kinds = by_kinds.reshape(n_kinds, n_kinds, 2).repeat(4, axis=0).repeat(4, axis=1)
+    gaps = np.vstack([gaps, by_kinds.reshape(-1, 2)]).astype(np.float32) ** np.float32(_GAP_POWER)
+    factors = by_classes.astype(np.float32).take(class_pairs, axis=0) * gaps[:, _GAP_OF_PAIR]
+    by_bigram[:, 8:] *= factors
+    weights *= factors.ravel().take(histories)
+
+    by_unit = aligned((n_units, 16), 0, np.float32)
+    by_unit[:, :8], by_unit[:, 8:] = lean, unigram
+    keys = trigram_key.py_func(trigrams[0].astype(np.int64), *trigrams[1:])  # type: ignore[attr-defined]
+    entries = build_entries(keys, patterns, weights)
     return TrigramTables(
-        np.hstack([lean, unigram]).astype(np.float32),
-        classes.astype(np.int32),
-        by_classes.astype(np.float32).reshape(n_classes, n_classes, 8),
-        bigram_rows,
-        by_bigram,
-        np.vstack([gaps, by_kinds]).astype(np.float32) ** np.float32(_GAP_POWER),
-        table,
-        entries,
+        by_unit, classes.astype(np.int32), n_classes, bigram_rows, by_bigram, entries
     )

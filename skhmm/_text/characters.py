@@ -122,6 +122,8 @@ def continues_cluster(before: int, after: int, context: int) -> tuple[bool, int]
     CONSONANT after one with only extenders since, JOINER or LINKER when such a sequence has been
     left open for another, and otherwise PLAIN.
     """
+    if before == PLAIN and after == PLAIN:
+        return False, PLAIN
     if before == CONTROL or after == CONTROL:
         joined = False
     elif after <= SPACING_MARK or before == PREPEND:

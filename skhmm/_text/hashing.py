@@ -1,7 +1,8 @@
 """A hash table that kernels can read, and what is built on it: numbering, strings and tries.
 
 A table is an int64 array of (key, value) rows, a power of two in length and at most half full.
-Keys are not negative. A free row is (ABSENT, ABSENT).
+Keys and values are not negative. A free row is (ABSENT, ABSENT). A key goes into the first free row from the
+start of its bucket, which is one line of the processor's cache.
 """
 
 from typing import NamedTuple
@@ -9,9 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
+from skhmm._lanes import aligned, prefetch
 
 ABSENT = -1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_BUCKET = 4
+_PACKED_BITS, _HASHED = 56, 1 << 62
+# By a string's length, the bits that each of its characters may take in a key.
+_BITS_EACH = np.array([1, *(_PACKED_BITS // size for size in range(1, 9)), 0])
+# How many steps ahead a loop asks for the memory that it will need.
+AHEAD = 24
 
 
 class Spans(NamedTuple):
@@ -23,7 +31,7 @@ class Spans(NamedTuple):
 
 
 def empty_table(n_keys: int) -> np.ndarray:
-    return np.full((2 << max(int(n_keys) - 1, 1).bit_length(), 2), ABSENT, np.int64)
+    return aligned((2 << max(int(n_keys) - 1, 1).bit_length(), 2), ABSENT, np.int64)
 
 
 @inlined
@@ -33,20 +41,50 @@ def pair_key(first: int, second: int) -> int:
 
 
 @inlined
+def _bucket(table: np.ndarray, key: int) -> int:
+    mixed = unsigned(key) * _MIXER
+    return (mixed ^ mixed >> unsigned(32)) * _MIXER >> unsigned(32) & unsigned(len(table) - _BUCKET)
+
+
+@inlined
 def _row(table: np.ndarray, key: int) -> int:
     """Return the row that holds `key`, or else the free row where it belongs."""
-    mask = unsigned(len(table) - 1)
-    mixed = unsigned(key) * _MIXER
-    row = ((mixed ^ mixed >> unsigned(32)) * _MIXER >> unsigned(32)) & mask
+    row = _bucket(table, key)
     while (table[row, 0] != key) & (table[row, 0] != ABSENT):
-        row = (row + unsigned(1)) & mask
+        row = (row + unsigned(1)) & unsigned(len(table) - 1)
     return row
 
 
 @inlined
 def find(table: np.ndarray, key: int) -> int:
     """Return the value of `key`, or ABSENT."""
-    return table[_row(table, key), 1]
+    first = _bucket(table, key)
+    while True:
+        # Reading the whole bucket leaves no branch to guess, so look-ups overlap.
+        value = ABSENT
+        for slot in range(_BUCKET):
+            row = first + unsigned(slot)
+            value &= table[row, 1] | -np.int64(table[row, 0] != key)
+        if (~value | table[first + unsigned(_BUCKET - 1), 0]) < 0:
+            return value
+        first = (first + unsigned(_BUCKET)) & unsigned(len(table) - 1)
+
+
+@inlined
+def expect(table: np.ndarray, key: int) -> None:
+    """Say that `key` will be looked up soon."""
+    prefetch(table, _bucket(table, key))
+
+
+@inlined
+def find_all(table: np.ndarray, keys: np.ndarray) -> None:
+    """Replace each key by its value."""
+    for index in range(-min(AHEAD, len(keys)), len(keys)):
+        ahead = index + min(AHEAD, len(keys))
+        if ahead < len(keys):
+            expect(table, keys[unsigned(ahead)])
+        if index >= 0:
+            keys[unsigned(index)] = find(table, keys[unsigned(index)])
 
 
 @inlined
@@ -78,7 +116,8 @@ def _number(
 ) -> tuple[int, int]:
     """Go on from key `done` and number `count`, until the keys end or the table is half full."""
     while done < len(keys):
-        number = find(table, keys[done])
+        expect(table, keys[unsigned(min(done + AHEAD, len(keys) - 1))])
+        number = find(table, keys[unsigned(done)])
         if number == ABSENT:
             if 2 * count == len(table):
                 break
@@ -145,19 +184,30 @@ def mix(mixed: int, code: int) -> int:
 
 @inlined
 def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
-    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`."""
-    mixed = unsigned(stop - start)
+    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`.
+
+    A string that fits is its own key, after its length. Any other gets a hash, with a mark.
+    """
+    size = stop - start
+    bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
+    key, widest = 0, 0
+    for index in range(start, stop):
+        key = key << bits | codes[unsigned(index)]
+        widest |= codes[unsigned(index)]
+    if (widest | 1) >> bits == 0:
+        return size << _PACKED_BITS | key
+    mixed = unsigned(size)
     for index in range(start, stop):
         mixed = mix(mixed, codes[unsigned(index)])
-    key = np.int64(mixed >> unsigned(2))
+    key = np.int64(mixed >> unsigned(4)) | _HASHED
     while True:
         span = find(table, key)
         if span == ABSENT:
             return key
         first = known.starts[span]
-        if known.stops[span] - first == stop - start:
+        if known.stops[span] - first == size:
             same = True
-            for offset in range(stop - start):
+            for offset in range(size):
                 same &= known.codes[unsigned(first + offset)] == codes[unsigned(start + offset)]
             if same:
                 return key
@@ -179,44 +229,59 @@ def index_spans(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
     return table, _index_spans(table, spans)
 
 
+@inlined
+def _key_spans(table: np.ndarray, known: Spans, spans: Spans, keys: np.ndarray) -> None:
+    for span in range(len(keys)):
+        keys[span] = span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
+
+
 @kernel
 def find_spans(table: np.ndarray, known: Spans, spans: Spans) -> np.ndarray:
     """Return the index in `known` of each string, or ABSENT."""
     found = np.empty(len(spans.starts), np.int64)
-    for span in range(len(found)):
-        key = span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
-        found[span] = find(table, key)
+    _key_spans(table, known, spans, found)
+    find_all(table, found)
     return found
 
 
 class Trie(NamedTuple):
-    """Strings by their beginnings. Node 0 is the root; ``pair_key(node, code)`` finds a child."""
+    """Strings by their beginnings."""
 
-    children: np.ndarray  # a table
-    entries: np.ndarray  # int64 (nodes,): the last of the strings that end here, or ABSENT
+    children: np.ndarray  # a table, for `child`
+    entries: np.ndarray  # int32 (nodes + 1,): the last of the strings that end here, or ABSENT
+
+
+# The root's children for these first code points need no look-up: a code point is its own node.
+ROOT = 1 << 16
+
+
+@inlined
+def child(children: np.ndarray, node: int, code: int) -> int:
+    """Return the node that `code` leads to. ABSENT leads nowhere, and picks the last entry."""
+    return code if (node == ROOT) & (code < ROOT) else find(children, pair_key(node, code))
 
 
 def build_trie(spans: Spans) -> Trie:
     n_codes = int((spans.stops - spans.starts).sum())
-    children, entries = empty_table(n_codes), np.full(n_codes + 1, ABSENT)
+    children, entries = empty_table(n_codes), np.full(ROOT + n_codes + 2, ABSENT, np.int32)
     keys = _grow_trie(children, entries, spans)
     # Shared beginnings leave that table larger than it need be, and so slower.
     children = table_of(keys)
-    return Trie(children, entries[: len(keys)])
+    children[:, 1] += (ROOT + 1) * (children[:, 1] != ABSENT)
+    return Trie(children, entries[: ROOT + len(keys) + 2])
 
 
 @kernel
 def _grow_trie(children: np.ndarray, entries: np.ndarray, spans: Spans) -> np.ndarray:
-    keys = np.empty(len(entries), np.int64)
-    keys[0] = pair_key(ABSENT, ABSENT)
-    count = 1
+    keys = np.empty(len(entries) - ROOT, np.int64)
+    count = 0
     for span in range(len(spans.starts)):
-        node = 0
+        node = ROOT
         for index in range(spans.starts[span], spans.stops[span]):
-            key = pair_key(node, spans.codes[index])
-            node = find_or_add(children, key, count)
-            if node == count:
-                keys[count] = key
+            keys[count] = pair_key(node, spans.codes[index])
+            node = child(children, node, spans.codes[index])
+            if node == ABSENT:
+                node = find_or_add(children, keys[count], ROOT + 1 + count)
                 count += 1
         entries[node] = span
     return keys[:count]

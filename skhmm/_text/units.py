@@ -27,7 +27,7 @@ from skhmm._text.characters import (
     character_table,
     continues_cluster,
 )
-from skhmm._text.hashing import ABSENT, Spans, build_trie, find, pair_key
+from skhmm._text.hashing import ABSENT, ROOT, Spans, build_trie, child, find_or_add, span_key
 from skhmm._text.symbols import lengths_of, spell, to_codes
 
 # The columns of `Units.table`.
@@ -64,10 +64,7 @@ class Alphabet:
     def __init__(
         self, symbols: Sequence[str] = (), whole: Sequence[int] = (), latin: int = ABSENT
     ) -> None:
-        trie = build_trie(spell([symbols]))
-        self._children = trie.children
-        # The spare last entry is the one that ABSENT picks.
-        self._symbols = np.append(trie.entries, ABSENT)
+        self._children, self._symbols = build_trie(spell([symbols]))
         self._rules = len(symbols), sum(1 << script for script in whole), latin
 
     def read(self, texts: Sequence[str]) -> Units:
@@ -119,8 +116,8 @@ def _read(
                         table[max(n_units - 2, first), GAP] = JOIN
                 table[unsigned(n_units), START], table[unsigned(n_units), GAP] = index, FREE
                 n_units += 1
-                node, unseen = 0, n_symbols + script * N_CATEGORIES + characters[code, CATEGORY]
-            node = find(children, pair_key(node, characters[code, FOLDED]))
+                node, unseen = ROOT, n_symbols + script * N_CATEGORIES + characters[code, CATEGORY]
+            node = child(children, node, characters[code, FOLDED])
             unit = unsigned(n_units - 1)
             symbol = latin if script == LATIN and latin != ABSENT else symbols[node]
             table[unit, SYMBOL] = unseen if symbol == ABSENT else symbol
@@ -165,27 +162,48 @@ def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 
 
 @kernel
-def spell_words(units: Units, path: np.ndarray, separator: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the words with `separator` after each, and each text's number of words."""
-    codes, table = units.codes, units.table
-    spelt = np.empty(len(codes) + len(path) + 1, np.int32)
+def spell_words(
+    units: Units, path: np.ndarray, separator: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the distinct words, `separator` after each; each word's number; each text's count."""
+    starts, stops = np.empty(len(path) + 1, np.int64), np.empty(len(path) + 1, np.int64)
     n_words = np.empty(len(units.lengths), np.int64)
-    size, first = 0, 0
+    count, unit, ends_word = 0, 0, 1
     for text in range(len(n_words)):
-        count = 0
-        for unit in range(first, first + units.lengths[text]):
+        first = count
+        for _ in range(units.lengths[text]):
+            # Writing at every step spares a branch that cannot be predicted.
+            starts[unsigned(count + 1 - ends_word)] = units.table[unsigned(unit), START]
+            stops[unsigned(count)] = units.table[unsigned(unit), STOP]
             ends_word = path[unsigned(unit)] & 1
-            # Up to the next unit, so that a user's word keeps the whitespace in it.
-            stop = table[unsigned(unit + 1 - ends_word), START + ends_word]
-            for index in range(table[unsigned(unit), START], stop):
-                spelt[unsigned(size)] = codes[unsigned(index)]
-                size += 1
-            spelt[unsigned(size)] = separator
-            size += ends_word
-            count += ends_word
-        n_words[text] = count
-        first += units.lengths[text]
-    return spelt[:size], n_words
+            count, unit = count + ends_word, unit + 1
+        n_words[text] = count - first
+    words = Spans(units.codes, starts[:count], stops[:count])
+    spelt, numbers = np.empty(len(units.codes) + count, np.int32), np.empty(count, np.int64)
+    size = 4
+    while size < 2 * count:
+        size *= 2
+    table = np.empty((size, 2), np.int64)
+    table[:] = ABSENT
+    return spelt[: _spell_distinct(words, table, separator, spelt, numbers)], numbers, n_words
+
+
+@inlined
+def _spell_distinct(
+    words: Spans, table: np.ndarray, separator: int, spelt: np.ndarray, numbers: np.ndarray
+) -> int:
+    size, count = 0, 0
+    for word in range(len(numbers)):
+        start, stop = words.starts[word], words.stops[word]
+        first = find_or_add(table, span_key(table, words, words.codes, start, stop), word)
+        numbers[word] = count
+        numbers[word] = numbers[unsigned(first)]
+        if first == word:
+            for index in range(start, stop):
+                spelt[unsigned(size + index - start)] = words.codes[unsigned(index)]
+            size, count = size + stop - start + 1, count + 1
+            spelt[unsigned(size - 1)] = separator
+    return size
 
 
 def character_marginals(units: Units, marginals: np.ndarray) -> np.ndarray:

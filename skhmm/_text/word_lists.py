@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
+from skhmm._lanes import N_LANES, load, maximum, repeat, store
 from skhmm._text.characters import FOLDED, NARROW, character_table
 from skhmm._text.checks import describe, is_ordered
-from skhmm._text.hashing import ABSENT, Spans, build_trie, find, pair_key
+from skhmm._text.hashing import ABSENT, ROOT, Spans, build_trie, child
 from skhmm._text.symbols import lengths_of, spell
 from skhmm._text.units import CUT, GAP, JOIN, START, STOP, Units
 
@@ -67,7 +68,7 @@ def _read_unit(
     """Follow the trie from `node` along the text from `start` to the end of `unit`."""
     for index in range(start, units.table[unsigned(unit), STOP]):
         code = characters[unsigned(units.codes[unsigned(index)]), column]
-        node = find(children, pair_key(node, code))
+        node = child(children, node, code)
     return node
 
 
@@ -114,7 +115,7 @@ def _impose(
         while first < end:
             last, entry = first, ABSENT
             if first == begin or table[first - 1, GAP] != JOIN:
-                node, start = 0, table[first, START]
+                node, start = ROOT, table[first, START]
                 for unit in range(first, end):
                     node = _read_unit(characters, NARROW, units, children, node, start, unit)
                     if node == ABSENT:
@@ -160,28 +161,64 @@ class Favoured:
         return _gains(character_table(units.codes), units, self._children, self._gains)
 
 
+# The columns of a match that is under way: its first unit, that unit's row, and its trie node.
+_FIRST, _ROW, _NODE = range(3)
+
+
 @kernel
 def _gains(
     characters: np.ndarray, units: Units, children: np.ndarray, word_gains: np.ndarray
 ) -> np.ndarray:
-    table, end = units.table, 0
-    gains = np.ones((len(table) + len(units.lengths), 16), np.float32)
+    """Grow all matches a unit at a time. Unlike matching word by word, that hardly branches."""
+    gains = np.empty((len(units.table) + len(units.lengths), N_LANES), np.float32)
+    for row in range(len(gains)):
+        store(gains, row, repeat(1))
+    matches = np.empty((len(units.table) + 1, 3), np.int32)
+    found = np.empty((len(matches), 3), np.int32)
+    n_matches, unit, rule = 0, 0, CUT
     for text in range(len(units.lengths)):
-        begin, end = end, end + units.lengths[text]
-        for first in range(begin, end - 1):
-            if first > begin and table[unsigned(first - 1), GAP] == JOIN:
-                continue
-            node, start = 0, table[unsigned(first), START]
-            for last in range(first, end):
-                node = _read_unit(characters, FOLDED, units, children, node, start, last)
-                if node == ABSENT:
-                    break
-                start, gain = table[unsigned(last), STOP], word_gains[unsigned(node)]
-                if last > first and gain > 0 and table[unsigned(last), GAP] != JOIN:
-                    for unit in range(first, last + 1):
-                        row = unsigned(unit + text)
-                        agreeing = unsigned(2 * min(unit - first, 3) + (unit == last))
-                        for pattern in range(16):
-                            offer = gain * _AGREEING[agreeing, pattern]
-                            gains[row, pattern] = max(gains[row, pattern], offer)
+        for _ in range(units.lengths[text]):
+            _set_match(matches, n_matches, unit, unit + text, ROOT)
+            n_matches += rule != JOIN
+            rule, unit = units.table[unsigned(unit), GAP], unit + 1
+    size = 0
+    while n_matches:
+        n_matches, n_found = _grow(
+            characters, units, children, word_gains, matches[:n_matches], size, found
+        )
+        size += 1
+        for word in range(n_found * (size > 1)):
+            gain = repeat(word_gains[unsigned(found[word, _NODE])])
+            for place in range(size):
+                row, agreeing = found[word, _ROW] + place, 2 * min(place, 3) + (place == size - 1)
+                store(gains, row, maximum(load(gains, row), gain * load(_AGREEING, agreeing)))
     return gains
+
+
+@inlined
+def _set_match(matches: np.ndarray, index: int, first: int, row: int, node: int) -> None:
+    at = unsigned(index)
+    matches[at, _FIRST], matches[at, _ROW], matches[at, _NODE] = first, row, node
+
+
+@inlined
+def _grow(
+    characters: np.ndarray,
+    units: Units,
+    children: np.ndarray,
+    word_gains: np.ndarray,
+    matches: np.ndarray,
+    size: int,
+    found: np.ndarray,
+) -> tuple[int, int]:
+    """Add a unit to matches of this size. Keeps those that may go on, and lists whole words."""
+    n_matches, n_found = 0, 0
+    for match in range(len(matches)):
+        first, row, node = matches[match, _FIRST], matches[match, _ROW], matches[match, _NODE]
+        last = unsigned(first + size)
+        node = _read_unit(characters, FOLDED, units, children, node, units.table[last, START], last)
+        _set_match(matches, n_matches, first, row, node)
+        _set_match(found, n_found, first, row, node)
+        n_matches += (node != ABSENT) & (units.table[last, GAP] != CUT)
+        n_found += (word_gains[node] > 0) & (units.table[last, GAP] != JOIN)
+    return n_matches, n_found
