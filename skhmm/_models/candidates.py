@@ -5,24 +5,32 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._models.guesser import N_WORK_ROWS, Guesser, tag_chances
-from skhmm._text.hashing import ABSENT, Spans, find, pair_key
+from skhmm._models.guesser import CHANCES, N_WORK_ROWS, Guesser, expect_words, tag_chances
+from skhmm._text.hashing import ABSENT, Spans, find, find_all, pair_key
 from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_word
 
 # A candidate has at least this part of the likeliest tag's probability, and is among the best few.
 LEAST_ODDS, _MOST = 0.005, 8
 
-# `context` is the row of `Contexts.neighbours` for this word with this tag.
-CANDIDATE = np.dtype([("tag", np.int32), ("context", np.int32), ("chance", np.float32)])
+# `column` is the tag's in the tables of `Contexts`, and `context` the row for the word and tag.
+CANDIDATE = np.dtype(
+    [("tag", "i2"), ("column", "u2"), ("context", "i4"), ("chance", "f4")], align=True
+)
 NO_CONTEXT = 0
 
 
 class Candidates(NamedTuple):
-    """The candidates of some words, the likeliest first."""
+    """The candidates of some words."""
 
     words: np.ndarray  # int64 (words,): places in the vocabulary, or ABSENT
     offsets: np.ndarray  # int64 (words + 1,)
     cells: np.ndarray  # CANDIDATE
+
+
+class TagFacts(NamedTuple):
+    context_rows: np.ndarray  # a hash table, from a word or a class with a tag
+    columns: np.ndarray  # int32 (tags + 1,)
+    standalone: np.ndarray  # int64: the tags that fit anywhere, under a chunk scheme
 
 
 def no_candidates() -> Candidates:
@@ -30,29 +38,30 @@ def no_candidates() -> Candidates:
 
 
 @inlined
-def _select(chances: np.ndarray, standalone: np.ndarray, cells: np.ndarray) -> int:
-    """Fill in the tags and chances of one word's candidates, and return how many there are."""
-    least, safest = 0.0, standalone[0]
+def _select(chances: np.ndarray, standalone: np.ndarray, tags: np.ndarray) -> int:
+    """Put one word's candidates at the start of `tags`, and return how many there are."""
+    least = np.float32(0)
     for tag in range(len(chances)):
-        least = max(least, chances[tag] * LEAST_ODDS)
+        least = max(least, chances[tag])
+    least *= np.float32(LEAST_ODDS)
     count = 0
     for tag in range(len(chances)):
-        if not chances[tag] < least:
-            place, count = count, min(count + 1, _MOST)
-            while place > 0 and chances[unsigned(cells[place - 1].tag)] < chances[tag]:
-                cells[place].tag = cells[place - 1].tag
-                place -= 1
-            cells[place].tag = tag
+        tags[unsigned(count)] = tag
+        count += chances[tag] >= least
+    for place in range(_MOST * (count > _MOST)):
+        best = place
+        for other in range(place + 1, count):
+            best = other if chances[tags[other]] > chances[tags[best]] else best
+        tags[place], tags[best] = tags[best], tags[place]
+    count = max(min(count, _MOST), 1)
     # With a tag that can stand alone at every token, a chunk scheme leaves no dead end.
-    if len(standalone) < len(chances):
+    if len(standalone):
+        tags[count], place = standalone[0], 0
         for tag in standalone:
-            safest = tag if chances[tag] > chances[safest] else safest
-        cells[count].tag, place = safest, 0
-        while cells[place].tag != safest:
+            tags[count] = tag if chances[tag] > chances[tags[count]] else tags[count]
+        while tags[place] != tags[count]:
             place += 1
         count += place == count
-    for place in range(count):
-        cells[place].chance = max(chances[unsigned(cells[place].tag)], 1e-12)
     return count
 
 
@@ -63,41 +72,72 @@ def find_candidates(
     known: Candidates,
     characters: np.ndarray,
     guesser: Guesser,
-    context_rows: np.ndarray,
-    standalone: np.ndarray,
+    facts: TagFacts,
     table: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the offsets and cells of the candidates of `words`, which `spans` spell.
 
     Those in `known` are copied. For the others, P(tag | word) also goes to `table`, if it has rows.
     """
-    offsets = np.empty(len(words) + 1, np.int64)
-    cells = np.empty(len(words) * (_MOST + 1), CANDIDATE)
-    rows = np.empty(N_FEATURES, np.int64)
-    work = np.empty((N_WORK_ROWS, guesser.kin.shape[1]), np.float64)
-    size = offsets[0] = 0
+    new, n_new = np.empty(len(words) + 1, np.int64), 0
     for token in range(len(words)):
-        word = words[token]
-        if 0 <= word < len(known.words):
-            for cell in range(known.offsets[unsigned(word)], known.offsets[unsigned(word + 1)]):
-                cells[unsigned(size)] = known.cells[unsigned(cell)]
-                size += 1
-        else:
-            describe_word(characters, spans.codes, spans.starts[token], spans.stops[token], rows)
-            for feature in range(N_FEATURES):
-                rows[feature] = find(guesser.features, rows[feature])
-            tag_chances(guesser, word, rows, work)
-            for _ in range(_select(work[0], standalone, cells[size:])):
-                context = find(context_rows, pair_key(word, cells[size].tag))
-                if context == ABSENT:
-                    context = find(context_rows, pair_key(rows[WORD_CLASS], cells[size].tag))
-                cells[size].context = max(context, NO_CONTEXT)
-                size += 1
-            if len(table):
-                for tag in range(work.shape[1]):
-                    table[token, tag] = work[0, tag]
-        offsets[token + 1] = size
-    return offsets, cells[:size]
+        new[unsigned(n_new)] = token
+        n_new += unsigned(words[token]) >= unsigned(len(known.words))
+    new[n_new] = len(words)
+    features = np.empty((n_new, N_FEATURES), np.int64)
+    for index, token in enumerate(new[:n_new]):
+        start, stop = spans.starts[token], spans.stops[token]
+        describe_word(characters, spans.codes, start, stop, features[index])
+    find_all(guesser.features, features.reshape(features.size))
+
+    offsets = np.empty(len(words) + 1, np.int64)
+    found = Candidates(words, offsets, np.empty(len(words) * (_MOST + 1), CANDIDATE))
+    work = np.empty((N_WORK_ROWS, guesser.kin.shape[1]), np.float32)
+    tags = np.empty(len(facts.columns), np.uint32)
+    offsets[0], first = 0, 0
+    for index in range(n_new + 1):
+        token = new[index]
+        _copy_known(known, found, first, token)
+        if index < n_new:
+            expect_words(guesser, features, index)
+            tag_chances(guesser, words[token], features[index], work)
+            _add_new(facts, work, features[index, WORD_CLASS], tags, found, token)
+            for tag in range(table.shape[1]):
+                table[token, tag] = work[CHANCES, tag]
+        first = token + 1
+    return offsets, found.cells[: offsets[-1]]
+
+
+@inlined
+def _copy_known(known: Candidates, found: Candidates, first: int, stop: int) -> None:
+    size = found.offsets[first]
+    for token in range(first, stop):
+        word = found.words[unsigned(token)]
+        for cell in range(known.offsets[unsigned(word)], known.offsets[unsigned(word + 1)]):
+            found.cells[unsigned(size)] = known.cells[unsigned(cell)]
+            size += 1
+        found.offsets[unsigned(token + 1)] = size
+
+
+@inlined
+def _add_new(
+    facts: TagFacts,
+    work: np.ndarray,
+    word_class: int,
+    tags: np.ndarray,
+    found: Candidates,
+    token: int,
+) -> None:
+    chances, word = work[CHANCES, : len(facts.columns) - 1], found.words[token]
+    count = _select(chances, facts.standalone, tags)
+    found.offsets[token + 1] = found.offsets[token] + count
+    for place in range(count):
+        tag, cell = tags[place], found.cells[found.offsets[token] + place]
+        context = ABSENT if word == ABSENT else find(facts.context_rows, pair_key(word, tag))
+        if context == ABSENT:
+            context = find(facts.context_rows, pair_key(word_class, tag))
+        cell.tag, cell.column, cell.context = tag, facts.columns[tag], max(context, NO_CONTEXT)
+        cell.chance = max(chances[tag], 1e-12)
 
 
 def owners_of(candidates: Candidates) -> np.ndarray:
@@ -105,7 +145,7 @@ def owners_of(candidates: Candidates) -> np.ndarray:
     return np.arange(len(candidates.words)).repeat(np.diff(candidates.offsets))
 
 
-def widen(candidates: Candidates, labels: np.ndarray) -> Candidates:
+def widen(candidates: Candidates, labels: np.ndarray, columns: np.ndarray) -> Candidates:
     """Return a copy in which each label that is not negative is a candidate at its position."""
     words, offsets, cells = candidates
     owners = owners_of(candidates)
@@ -113,6 +153,7 @@ def widen(candidates: Candidates, labels: np.ndarray) -> Candidates:
     missing[owners[cells["tag"] == labels[owners]]] = False
     added = np.empty(missing.sum(), CANDIDATE)
     added["tag"], added["context"] = labels[missing], NO_CONTEXT
-    added["chance"] = cells["chance"][offsets[:-1][missing]] * LEAST_ODDS
+    added["column"] = columns[added["tag"]]
+    added["chance"] = LEAST_ODDS / _MOST
     cells = np.insert(cells, offsets[1:][missing], added)
     return Candidates(words, offsets + np.append(0, np.cumsum(missing)), cells)

@@ -29,7 +29,6 @@ PLACES = 16
 
 
 class Contexts(NamedTuple):
-    columns: np.ndarray  # int32 (tags,)
     bigrams: np.ndarray  # float32 (t, u): P(t | u) over P(t), or zero if the step is illegal
     trigram_rows: np.ndarray  # int32 (t, u)
     trigrams: np.ndarray  # float32 (rows, columns): by v, P(t | v, u) over P(t | u)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skhmm._compile import inlined, unsigned
+from skhmm._compile import inlined
+from skhmm._lanes import N_LANES, prefetch
 from skhmm._models.counts import Tally
 from skhmm._models.witten_bell import split_mass
 from skhmm._text.characters import character_table
@@ -34,21 +35,23 @@ _WORD_LEANING = 1.0
 # The parts of a guess that go to the word's other casings, and to the kin of its known tags.
 _CASING_PART, _KIN_PART = 1 / 2, 1 / 6
 
-# The columns of `Guesser.masses`.
-_BACKOFF, _TOTAL = range(2)
-# The rows of the room that `tag_chances` works in. The first holds its result.
-_CHANCES, _BY_SHAPE, _BY_BEGINNING, _BY_LENGTH, N_WORK_ROWS = range(5)
+# Where a row's cells are, the probability that they leave to the back-off, and their total count.
+_ROW = np.dtype([("start", "u4"), ("stop", "u4"), ("left", "f4"), ("total", "f4")], align=True)
+# `kept` is what a count keeps of its row's probability.
+_CELL = np.dtype([("tag", "u4"), ("kept", "f4")], align=True)
+# The rows of the room that `tag_chances` works in.
+CHANCES, _BY_SHAPE, _BY_ENDING, _BY_BEGINNING, _BY_LENGTH, N_WORK_ROWS = range(6)
 
 
 class Guesser(NamedTuple):
-    """Sparse rows over the tags: one for each word, the boundary, and then each feature."""
+    """Sparse rows over the tags: for each word, the boundary, each feature, and last for ABSENT."""
 
     features: np.ndarray  # a hash table, from a feature's key to its row
-    offsets: np.ndarray  # int64 (rows + 1,)
-    tags: np.ndarray  # int32 (cells,)
-    kept: np.ndarray  # float32 (cells,): what a count keeps of its row's probability
-    masses: np.ndarray  # float32 (rows, 2): the rest of that probability, and the total count
-    kin: np.ndarray  # float32 (tags + 1, tags): other tags of words with a tag; last, of any word
+    rows: np.ndarray
+    cells: np.ndarray
+    # The other tags of the words with a tag, and last the tags of any word. Zeros pad the rows to
+    # a length that is vectorised without a remainder.
+    kin: np.ndarray  # float32 (tags + 1, padded tags)
 
 
 def build_guesser(
@@ -67,84 +70,94 @@ def build_guesser(
     keys, bounds = keys[present], np.append(0, np.cumsum(present.sum(axis=1)))
     features, numbers, firsts = index_keys(keys, room=len(keys) // 2)
     has = sparse.csr_array((np.ones(len(keys)), numbers, bounds), shape=(n_words, len(firsts)))
-    rows = sparse.vstack([by_word, has.T.tocsr() @ by_type[:-1]], "csr")
+    rows = sparse.vstack([by_word, has.T.tocsr() @ by_type[:-1], by_word[[-1]]], "csr")
     features[:, 1] += first_feature * (features[:, 1] != ABSENT)
 
     contexts = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
-    leaning = np.append(np.full(first_feature, _WORD_LEANING), _LEANING[keys[firsts] % N_FEATURES])
-    kept, left = split_mass(contexts, rows.data, len(leaning), leaning * smoothing)
-    masses = np.column_stack([left, np.bincount(contexts, rows.data, len(left))])
+    by_feature = _LEANING[keys[firsts] % N_FEATURES]
+    leaning = np.concatenate([np.full(first_feature, _WORD_LEANING), by_feature, [0]]) * smoothing
+    kept, left = split_mass(contexts, rows.data, len(leaning), leaning)
+    totals = np.bincount(contexts, rows.data, len(left))
 
     kin = (by_type.T @ by_word.minimum(1)).toarray()
     np.fill_diagonal(kin, 0)
     kin = np.vstack([kin + prior, np.bincount(tags, as_type, n_tags) + n_tags * prior])
+    kin = np.pad(kin / kin.sum(axis=1, keepdims=True), [(0, 0), (0, -n_tags % (N_LANES // 2))])
     guesser = Guesser(
         features,
-        rows.indptr.astype(np.int64),
-        rows.indices.astype(np.int32),
-        kept.astype(np.float32),
-        masses.astype(np.float32),
-        (kin / kin.sum(axis=1, keepdims=True)).astype(np.float32),
+        _records(_ROW, rows.indptr[:-1], rows.indptr[1:], left, totals),
+        _records(_CELL, rows.indices, kept),
+        kin.astype(np.float32),
     )
     return guesser, first_feature + numbers[bounds[1:] - N_FEATURES + WORD_CLASS]
 
 
-@inlined
-def _add_row(guesser: Guesser, row: int, scale: float, chances: np.ndarray) -> None:
-    for cell in range(guesser.offsets[unsigned(row)], guesser.offsets[unsigned(row + 1)]):
-        chances[unsigned(guesser.tags[unsigned(cell)])] += scale * guesser.kept[unsigned(cell)]
+def _records(dtype: np.dtype, *columns: np.ndarray) -> np.ndarray:
+    return np.asarray(np.rec.fromarrays(columns, dtype)).view(dtype)
 
 
 @inlined
-def _refine(guesser: Guesser, rows: np.ndarray, lower: np.ndarray, chances: np.ndarray) -> None:
-    """Set `chances` by a chain of rows, each backing off to the one before, and that to `lower`."""
+def expect_words(guesser: Guesser, features: np.ndarray, word: int) -> None:
+    """Start fetching the cells of the word after this one, and the rows of the word after that."""
+    for feature in range(N_FEATURES):
+        row = features[min(word + 1, len(features) - 1), feature]
+        prefetch(guesser.cells, guesser.rows[row].start)
+        prefetch(guesser.rows, features[min(word + 2, len(features) - 1), feature])
+
+
+@inlined
+def _add_row(guesser: Guesser, row: int, scale: float, work: np.ndarray, into: int) -> None:
+    for cell in range(guesser.rows[row].start, guesser.rows[row].stop):
+        work[into, guesser.cells[cell].tag] += np.float32(scale) * guesser.cells[cell].kept
+
+
+@inlined
+def _add_chain(
+    guesser: Guesser, features: np.ndarray, first: int, size: int, work: np.ndarray, into: int
+) -> float:
+    """Add up features that each back off to the one before. Returns what the first leaves."""
     scale = 1.0
-    for row in rows:
-        if row != ABSENT:
-            scale *= guesser.masses[unsigned(row), _BACKOFF]
-    for tag in range(len(chances)):
-        chances[tag] = scale * lower[tag]
-    scale = 1.0
-    for link in range(len(rows) - 1, -1, -1):
-        if rows[link] != ABSENT:
-            _add_row(guesser, rows[link], scale, chances)
-            scale *= guesser.masses[unsigned(rows[link]), _BACKOFF]
+    for feature in range(first + size - 1, first - 1, -1):
+        _add_row(guesser, features[feature], scale, work, into)
+        scale *= guesser.rows[features[feature]].left
+    return np.float32(max(scale, 1e-12))
 
 
 @inlined
-def _scale(chances: np.ndarray, factor: float) -> None:
-    for tag in range(len(chances)):
-        chances[tag] *= factor
+def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarray) -> None:
+    """Put P(tag | word) into ``work[CHANCES]``, given the word's row or ABSENT and its features'."""
+    for row in range(_BY_SHAPE, N_WORK_ROWS):
+        for tag in range(work.shape[1]):
+            work[row, tag] = 0
+    shape_left = _add_chain(guesser, features, SHAPE, 1, work, _BY_SHAPE)
+    length_left = _add_chain(guesser, features, LENGTH, 1, work, _BY_LENGTH)
+    ending_left = _add_chain(guesser, features, ENDINGS, LONGEST_AFFIX, work, _BY_ENDING)
+    beginning_left = _add_chain(guesser, features, BEGINNINGS, LONGEST_AFFIX, work, _BY_BEGINNING)
+    total = np.float32(1e-35)
+    for tag in range(work.shape[1]):
+        by_type = guesser.kin[-1, tag] + np.float32(1e-12)
+        by_shape = work[_BY_SHAPE, tag] + shape_left * by_type
+        odds = work[_BY_BEGINNING, tag] / by_type + beginning_left
+        odds *= work[_BY_LENGTH, tag] / by_shape + length_left
+        work[CHANCES, tag] = (work[_BY_ENDING, tag] + ending_left * by_shape) * np.sqrt(odds)
+        total += work[CHANCES, tag]
 
-
-@inlined
-def tag_chances(guesser: Guesser, word: int, rows: np.ndarray, work: np.ndarray) -> None:
-    """Put P(tag | word) into ``work[0]``, given the rows of its features. `word` may be ABSENT."""
-    chances, by_shape, root = work[_CHANCES], work[_BY_SHAPE], guesser.kin[-1]
-    _refine(guesser, rows[SHAPE : SHAPE + 1], root, by_shape)
-    _refine(guesser, rows[ENDINGS : ENDINGS + LONGEST_AFFIX], by_shape, chances)
-    _refine(guesser, rows[LENGTH : LENGTH + 1], by_shape, work[_BY_LENGTH])
-    _refine(guesser, rows[BEGINNINGS : BEGINNINGS + LONGEST_AFFIX], root, work[_BY_BEGINNING])
-    total = 0.0
-    for tag in range(len(chances)):
-        odds = work[_BY_BEGINNING, tag] * work[_BY_LENGTH, tag] / (root[tag] * by_shape[tag])
-        chances[tag] *= np.sqrt(odds)
-        total += chances[tag]
-
-    # A word's own counts are `kept`, which sum to `own`.
-    own = 0.0 if word == ABSENT else max(1.0 - guesser.masses[word, _BACKOFF], 1e-7)
-    as_type = 0.0 if word == ABSENT else min(guesser.masses[word, _TOTAL], 1.0)
-    casings = 0.0 if rows[CASELESS] == ABSENT else guesser.masses[rows[CASELESS], _TOTAL]
-    guessed = 1.0 if word == ABSENT else guesser.masses[word, _BACKOFF] * (1 - _KIN_PART)
-    part = _CASING_PART * min(casings - as_type, 1.0) if casings > 1.001 * as_type else 0.0
-    _scale(chances, guessed * (1 - part) / total)
-    each = guessed * part / max(casings - as_type, 1e-30)
-    if part > 0:
-        _add_row(guesser, rows[CASELESS], each * casings, chances)
+    own, casings = guesser.rows[word], guesser.rows[features[CASELESS]]
+    guessed = 1.0 if word == ABSENT else own.left * (1 - _KIN_PART)
+    # The word is one of its own casings, and is taken out again below.
+    as_type = min(own.total, 1.0)
+    others = casings.total - as_type
+    each = guessed * _CASING_PART / max(others, 1.0) if others > 1e-3 * as_type else 0.0
+    scale = np.float32((guessed - each * others) / total)
+    for tag in range(work.shape[1]):
+        work[CHANCES, tag] *= scale
+    _add_row(guesser, features[CASELESS], each * casings.total, work, CHANCES)
     if word != ABSENT:
-        _add_row(guesser, word, 1 - each * as_type / own, chances)
-        for cell in range(guesser.offsets[word], guesser.offsets[word + 1]):
-            kin = guesser.kin[guesser.tags[cell]]
-            weight = guesser.masses[word, _BACKOFF] * _KIN_PART * guesser.kept[cell] / own
-            for tag in range(len(chances)):
-                chances[tag] += weight * kin[tag]
+        all_kept = 1e-35
+        for cell in range(own.start, own.stop):
+            all_kept += guesser.cells[cell].kept
+        _add_row(guesser, word, 1 - each * as_type / all_kept, work, CHANCES)
+        for cell in range(own.start, own.stop):
+            scale = np.float32(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
+            for tag in range(work.shape[1]):
+                work[CHANCES, tag] += scale * guesser.kin[guesser.cells[cell].tag, tag]
