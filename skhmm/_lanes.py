@@ -37,18 +37,15 @@ _LANES = _LanesType("Lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, check: bool) -> Any:
-    """Return where a row begins, given an array and the row's number as the first arguments."""
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, values[0])
-    indices = [values[1]] + [context.get_constant(types.intp, 0)] * (kind.ndim - 1)
-    return cgutils.get_item_pointer(
-        context, builder, kind, array, indices, boundscheck=check and context.enable_boundscheck
-    )
-
-
-def _row(*arguments: Any) -> Any:
-    return arguments[1].bitcast(_address(*arguments, check=True), _VECTOR.as_pointer())
+def _block(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Return where a block begins, given an array and the block's number as the first arguments."""
+    if (signature.args[0].dtype, signature.args[0].layout) != (types.float32, "C"):
+        raise TypeError(f"Lanes need a C-contiguous float32 array, not {signature.args[0]}.")
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    if context.enable_boundscheck:
+        n_blocks = builder.udiv(array.nitems, array.nitems.type(N_LANES))
+        cgutils.do_boundscheck(context, builder, values[1], n_blocks)
+    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [values[1]])
 
 
 def _call(builder: Any, name: str, result: Any, values: list[Any]) -> Any:
@@ -61,7 +58,9 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
     """Start fetching a row that will be read soon. A row that does not exist is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values, check=False)
+        view = context.make_array(array)(context, builder, values[0])
+        indices = [values[1]] + [values[1].type(0)] * (array.ndim - 1)
+        address = cgutils.get_item_pointer(context, builder, array, view, indices)
         hints = [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(3), _INT(1)]
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), hints)
 
@@ -69,53 +68,70 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
-def load(_: Any, table: Any, row: Any) -> Any:
-    """Return a row of a float32 table with sixteen columns."""
+def load(_: Any, array: Any, block: Any) -> Any:
+    """Return a block of sixteen from a contiguous float32 array: a row, if that is its width."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_row(context, builder, signature, values), align=4)
+        return builder.load(_block(context, builder, signature, values), align=4)
 
-    return _LANES(table, types.intp), emit
+    return _LANES(array, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
+def store(_: Any, array: Any, block: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _row(context, builder, signature, values), align=4)
+        builder.store(values[2], _block(context, builder, signature, values), align=4)
 
-    return types.void(table, types.intp, _LANES), emit
+    return types.void(array, types.intp, _LANES), emit
 
 
 def _shuffled(builder: Any, lanes: Any, sources: list[int]) -> Any:
     return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, N_LANES)(sources))
 
 
-def _on_lanes(operation: Callable[..., Any], *kinds: Any) -> Any:
-    """Make a function for kernels from one that takes LLVM's builder and one or two values."""
+def _lifted(operation: Callable[..., Any], signature: Any = None) -> Any:
+    """Make a function for kernels from one that takes LLVM's builder and one value, or two lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return operation(builder, *values)
 
-    if len(kinds) == 1:
-        return intrinsic(lambda _, first: (_LANES(*kinds), emit))
-    return intrinsic(lambda _, first, second: (_LANES(*kinds), emit))
+    if signature is None:
+        return intrinsic(lambda _, first, second: (_LANES(_LANES, _LANES), emit))
+    return intrinsic(lambda _, value: (signature, emit))
 
 
 def picker(sources: np.ndarray) -> Any:
     """Make a function for kernels that returns ``lanes[sources]``."""
-    return _on_lanes(lambda builder, lanes: _shuffled(builder, lanes, sources.tolist()), _LANES)
+    return _lifted(lambda builder, a: _shuffled(builder, a, sources.tolist()), _LANES(_LANES))
 
 
 def _repeated(builder: Any, number: Any) -> Any:
     return _shuffled(builder, builder.insert_element(_VECTOR(None), number, _INT(0)), [0] * N_LANES)
 
 
-repeat = _on_lanes(_repeated, types.float32)
-sqrt = _on_lanes(lambda builder, a: _call(builder, "llvm.sqrt.v16f32", _VECTOR, [a]), _LANES)
-maximum = _on_lanes(
-    lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b), _LANES, _LANES
-)
-_add = _on_lanes(ir.IRBuilder.fadd, _LANES, _LANES)
-_multiply = _on_lanes(ir.IRBuilder.fmul, _LANES, _LANES)
-overload(operator.add)(lambda a, b: (lambda a, b: _add(a, b)) if a == b == _LANES else None)
-overload(operator.mul)(lambda a, b: (lambda a, b: _multiply(a, b)) if a == b == _LANES else None)
+def _greater(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _reducer(operation: Callable[..., Any]) -> Any:
+    def reduce(builder: Any, lanes: Any) -> Any:
+        for distance in (8, 4, 2, 1):
+            partners = [lane ^ distance for lane in range(N_LANES)]
+            lanes = operation(builder, lanes, _shuffled(builder, lanes, partners))
+        return builder.extract_element(lanes, _INT(0))
+
+    return _lifted(reduce, types.float32(_LANES))
+
+
+def _define(symbol: Callable[..., Any], operation: Callable[..., Any]) -> None:
+    function = _lifted(operation)
+    overload(symbol)(lambda a, b: (lambda a, b: function(a, b)) if a == b == _LANES else None)
+
+
+repeat = _lifted(_repeated, _LANES(types.float32))
+sqrt = _lifted(lambda builder, a: _call(builder, "llvm.sqrt.v16f32", _VECTOR, [a]), _LANES(_LANES))
+maximum = _lifted(_greater)
+sum_of, greatest_of = _reducer(ir.IRBuilder.fadd), _reducer(_greater)
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
+from skhmm._lanes import N_LANES, greatest_of, load, maximum, repeat
 from skhmm._models.guesser import CHANCES, N_WORK_ROWS, Guesser, expect_words, tag_chances
 from skhmm._text.hashing import ABSENT, Spans, find, find_all, pair_key
-from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_word
+from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_some
 
 # A candidate has at least this part of the likeliest tag's probability, and is among the best few.
 LEAST_ODDS, _MOST = 0.005, 8
@@ -39,13 +40,12 @@ def no_candidates() -> Candidates:
 
 @inlined
 def _select(chances: np.ndarray, standalone: np.ndarray, tags: np.ndarray) -> int:
-    """Put one word's candidates at the start of `tags`, and return how many there are."""
-    least = np.float32(0)
-    for tag in range(len(chances)):
-        least = max(least, chances[tag])
-    least *= np.float32(LEAST_ODDS)
-    count = 0
-    for tag in range(len(chances)):
+    """Put one word's candidates at the start of `tags`, which has one place to spare; count them."""
+    best_chances = repeat(0)
+    for block in range(len(chances) // N_LANES):
+        best_chances = maximum(best_chances, load(chances, block))
+    least, count = greatest_of(best_chances) * np.float32(LEAST_ODDS), 0
+    for tag in range(len(tags) - 1):
         tags[unsigned(count)] = tag
         count += chances[tag] >= least
     for place in range(_MOST * (count > _MOST)):
@@ -83,29 +83,41 @@ def find_candidates(
     for token in range(len(words)):
         new[unsigned(n_new)] = token
         n_new += unsigned(words[token]) >= unsigned(len(known.words))
-    new[n_new] = len(words)
     features = np.empty((n_new, N_FEATURES), np.int64)
-    for index, token in enumerate(new[:n_new]):
-        start, stop = spans.starts[token], spans.stops[token]
-        describe_word(characters, spans.codes, start, stop, features[index])
+    describe_some(characters, spans, new, features)
     find_all(guesser.features, features.reshape(features.size))
 
     offsets = np.empty(len(words) + 1, np.int64)
     found = Candidates(words, offsets, np.empty(len(words) * (_MOST + 1), CANDIDATE))
     work = np.empty((N_WORK_ROWS, guesser.kin.shape[1]), np.float32)
     tags = np.empty(len(facts.columns), np.uint32)
-    offsets[0], first = 0, 0
-    for index in range(n_new + 1):
+    _fill(found, known, new, features, guesser, facts, work, tags, table)
+    return offsets, found.cells[: offsets[-1]]
+
+
+@inlined
+def _fill(
+    found: Candidates,
+    known: Candidates,
+    new: np.ndarray,
+    features: np.ndarray,
+    guesser: Guesser,
+    facts: TagFacts,
+    work: np.ndarray,
+    tags: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    found.offsets[0], first = 0, 0
+    for index in range(len(features)):
         token = new[index]
         _copy_known(known, found, first, token)
-        if index < n_new:
-            expect_words(guesser, features, index)
-            tag_chances(guesser, words[token], features[index], work)
-            _add_new(facts, work, features[index, WORD_CLASS], tags, found, token)
-            for tag in range(table.shape[1]):
-                table[token, tag] = work[CHANCES, tag]
+        expect_words(guesser, features, index)
+        tag_chances(guesser, found.words[token], features[index], work)
+        _add_new(facts, work, features[index, WORD_CLASS], tags, found, token)
+        for tag in range(table.shape[1]):
+            table[token, tag] = work[CHANCES, tag]
         first = token + 1
-    return offsets, found.cells[: offsets[-1]]
+    _copy_known(known, found, first, len(found.words))
 
 
 @inlined
@@ -128,7 +140,7 @@ def _add_new(
     found: Candidates,
     token: int,
 ) -> None:
-    chances, word = work[CHANCES, : len(facts.columns) - 1], found.words[token]
+    chances, word = work[CHANCES], found.words[token]
     count = _select(chances, facts.standalone, tags)
     found.offsets[token + 1] = found.offsets[token] + count
     for place in range(count):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from skhmm._compile import inlined
-from skhmm._lanes import N_LANES, prefetch
+from skhmm._lanes import N_LANES, load, prefetch, repeat, sqrt, store, sum_of
 from skhmm._models.counts import Tally
 from skhmm._models.witten_bell import split_mass
 from skhmm._text.characters import character_table
@@ -50,7 +50,7 @@ class Guesser(NamedTuple):
     rows: np.ndarray
     cells: np.ndarray
     # The other tags of the words with a tag, and last the tags of any word. Zeros pad the rows to
-    # a length that is vectorised without a remainder.
+    # whole blocks of lanes.
     kin: np.ndarray  # float32 (tags + 1, padded tags)
 
 
@@ -65,7 +65,7 @@ def build_guesser(
     as_type = counts / np.maximum(np.bincount(owners, counts), 1)[owners]
     by_type = sparse.csr_array((as_type, (owners, tags)), shape=shape)
 
-    keys = describe_words(character_table(words.codes), words)
+    keys = describe_words(character_table(words.codes), words, np.arange(n_words))
     present = keys != ABSENT
     keys, bounds = keys[present], np.append(0, np.cumsum(present.sum(axis=1)))
     features, numbers, firsts = index_keys(keys, room=len(keys) // 2)
@@ -82,12 +82,12 @@ def build_guesser(
     kin = (by_type.T @ by_word.minimum(1)).toarray()
     np.fill_diagonal(kin, 0)
     kin = np.vstack([kin + prior, np.bincount(tags, as_type, n_tags) + n_tags * prior])
-    kin = np.pad(kin / kin.sum(axis=1, keepdims=True), [(0, 0), (0, -n_tags % (N_LANES // 2))])
+    kin = np.pad(kin / kin.sum(axis=1, keepdims=True), [(0, 0), (0, -n_tags % N_LANES)])
     guesser = Guesser(
         features,
         _records(_ROW, rows.indptr[:-1], rows.indptr[1:], left, totals),
         _records(_CELL, rows.indices, kept),
-        kin.astype(np.float32),
+        np.ascontiguousarray(kin, np.float32),
     )
     return guesser, first_feature + numbers[bounds[1:] - N_FEATURES + WORD_CLASS]
 
@@ -120,27 +120,29 @@ def _add_chain(
     for feature in range(first + size - 1, first - 1, -1):
         _add_row(guesser, features[feature], scale, work, into)
         scale *= guesser.rows[features[feature]].left
-    return np.float32(max(scale, 1e-12))
+    return max(scale, 1e-12)
 
 
 @inlined
 def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarray) -> None:
     """Put P(tag | word) into ``work[CHANCES]``, given the word's row or ABSENT and its features'."""
-    for row in range(_BY_SHAPE, N_WORK_ROWS):
-        for tag in range(work.shape[1]):
-            work[row, tag] = 0
+    chances, n_blocks = work[CHANCES], work.shape[1] // N_LANES
+    for block in range(n_blocks):
+        for row in range(_BY_SHAPE, N_WORK_ROWS):
+            store(work[row], block, repeat(0))
     shape_left = _add_chain(guesser, features, SHAPE, 1, work, _BY_SHAPE)
     length_left = _add_chain(guesser, features, LENGTH, 1, work, _BY_LENGTH)
     ending_left = _add_chain(guesser, features, ENDINGS, LONGEST_AFFIX, work, _BY_ENDING)
     beginning_left = _add_chain(guesser, features, BEGINNINGS, LONGEST_AFFIX, work, _BY_BEGINNING)
-    total = np.float32(1e-35)
-    for tag in range(work.shape[1]):
-        by_type = guesser.kin[-1, tag] + np.float32(1e-12)
-        by_shape = work[_BY_SHAPE, tag] + shape_left * by_type
-        odds = work[_BY_BEGINNING, tag] / by_type + beginning_left
-        odds *= work[_BY_LENGTH, tag] / by_shape + length_left
-        work[CHANCES, tag] = (work[_BY_ENDING, tag] + ending_left * by_shape) * np.sqrt(odds)
-        total += work[CHANCES, tag]
+    total = 1e-35
+    for block in range(n_blocks):
+        by_type = load(guesser.kin[-1], block) + repeat(1e-12)
+        by_shape = load(work[_BY_SHAPE], block) + repeat(shape_left) * by_type
+        by_ending = load(work[_BY_ENDING], block) + repeat(ending_left) * by_shape
+        beginning_odds = load(work[_BY_BEGINNING], block) / by_type + repeat(beginning_left)
+        length_odds = load(work[_BY_LENGTH], block) / by_shape + repeat(length_left)
+        store(chances, block, by_ending * sqrt(beginning_odds * length_odds))
+        total += sum_of(load(chances, block))
 
     own, casings = guesser.rows[word], guesser.rows[features[CASELESS]]
     guessed = 1.0 if word == ABSENT else own.left * (1 - _KIN_PART)
@@ -148,9 +150,8 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
     as_type = min(own.total, 1.0)
     others = casings.total - as_type
     each = guessed * _CASING_PART / max(others, 1.0) if others > 1e-3 * as_type else 0.0
-    scale = np.float32((guessed - each * others) / total)
-    for tag in range(work.shape[1]):
-        work[CHANCES, tag] *= scale
+    for block in range(n_blocks):
+        store(chances, block, load(chances, block) * repeat((guessed - each * others) / total))
     _add_row(guesser, features[CASELESS], each * casings.total, work, CHANCES)
     if word != ABSENT:
         all_kept = 1e-35
@@ -158,6 +159,7 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
             all_kept += guesser.cells[cell].kept
         _add_row(guesser, word, 1 - each * as_type / all_kept, work, CHANCES)
         for cell in range(own.start, own.stop):
-            scale = np.float32(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
-            for tag in range(work.shape[1]):
-                work[CHANCES, tag] += scale * guesser.kin[guesser.cells[cell].tag, tag]
+            scale = repeat(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
+            kin = guesser.kin[guesser.cells[cell].tag]
+            for block in range(n_blocks):
+                store(chances, block, load(chances, block) + scale * load(kin, block))

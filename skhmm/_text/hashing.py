@@ -79,12 +79,11 @@ def expect(table: np.ndarray, key: int) -> None:
 @inlined
 def find_all(table: np.ndarray, keys: np.ndarray) -> None:
     """Replace each key by its value."""
-    for index in range(-min(AHEAD, len(keys)), len(keys)):
-        ahead = index + min(AHEAD, len(keys))
-        if ahead < len(keys):
-            expect(table, keys[unsigned(ahead)])
-        if index >= 0:
-            keys[unsigned(index)] = find(table, keys[unsigned(index)])
+    for index in range(min(AHEAD, len(keys))):
+        expect(table, keys[index])
+    for index in range(len(keys)):
+        expect(table, keys[unsigned(min(index + AHEAD, len(keys) - 1))])
+        keys[index] = find(table, keys[index])
 
 
 @inlined

@@ -33,7 +33,7 @@ def _key(mixed: int, feature: int) -> int:
 
 
 @inlined
-def describe_word(
+def _describe(
     characters: np.ndarray, codes: np.ndarray, start: int, stop: int, keys: np.ndarray
 ) -> None:
     """Fill `keys` with the features of ``codes[start:stop]``. One that it lacks is ABSENT."""
@@ -71,9 +71,17 @@ def describe_word(
             keys[WORD_CLASS] = _key(ending, WORD_CLASS)
 
 
+@inlined
+def describe_some(characters: np.ndarray, words: Spans, some: np.ndarray, keys: np.ndarray) -> None:
+    """Fill each row of `keys` with the features of the word that `some` names."""
+    for row in range(len(keys)):
+        _describe(
+            characters, words.codes, words.starts[some[row]], words.stops[some[row]], keys[row]
+        )
+
+
 @kernel
-def describe_words(characters: np.ndarray, words: Spans) -> np.ndarray:
-    keys = np.empty((len(words.starts), N_FEATURES), np.int64)
-    for word in range(len(keys)):
-        describe_word(characters, words.codes, words.starts[word], words.stops[word], keys[word])
+def describe_words(characters: np.ndarray, words: Spans, some: np.ndarray) -> np.ndarray:
+    keys = np.empty((len(some), N_FEATURES), np.int64)
+    describe_some(characters, words, some, keys)
     return keys
