@@ -1,5 +1,6 @@
 """Running a task over any number of sentences: in chunks, and on joblib's workers if that pays."""
 
+from collections.abc import Callable, Iterable
 from itertools import chain, pairwise
 from typing import Any
 
@@ -13,13 +14,25 @@ from skhmm._text.symbols import lengths_of
 # Starting and joining workers takes about as long as decoding this many chunks.
 _CHUNKS_PER_WORKER = 8
 
+Fold = Callable[[Iterable[Any]], list[Any]]
 
-def run(task: Task, decoder: Decoder, sentences: Chunk, n_jobs: int | None, cost: int = 1) -> list:
-    """Return the task's results in order. `cost` is its memory relative to finding best paths."""
+
+def run(
+    task: Task,
+    decoder: Decoder,
+    sentences: Chunk,
+    n_jobs: int | None,
+    cost: int = 1,
+    fold: Fold = list,
+) -> list:
+    """Return the task's results in order. `cost` is its memory relative to finding best paths.
+
+    Each worker passes its results through `fold` as they come, which may sum them up.
+    """
     items = sentences.items
     chunk_size = max(decoder.chunk_size // cost, 1)
     if len(items) < chunk_size and sum(map(len, items)) < chunk_size:
-        return task(decoder, sentences)
+        return fold(task(decoder, sentences))
     lengths = lengths_of(items)
     limit = min(decoder.max_length, 10 * decoder.max_length // cost)
     for index in np.flatnonzero(lengths > limit)[:1]:
@@ -34,13 +47,14 @@ def run(task: Task, decoder: Decoder, sentences: Chunk, n_jobs: int | None, cost
     if n_workers > 1:
         n_workers = min(n_workers, effective_n_jobs(n_jobs))
     if n_workers <= 1:
-        return _work(task, decoder, chunks, [])
+        return _work(task, decoder, chunks, [], fold)
     # One share for each worker, so that the model is sent to it once.
     shares = pairwise(len(chunks) * worker // n_workers for worker in range(n_workers + 1))
     stopped: list[bool] = []
     try:
         results = Parallel(n_workers, prefer="threads", max_nbytes=None)(
-            delayed(_work)(task, decoder, chunks[start:stop], stopped) for start, stop in shares
+            delayed(_work)(task, decoder, chunks[start:stop], stopped, fold)
+            for start, stop in shares
         )
     finally:
         # Threads outlive an error or Ctrl-C unless they are told to stop.
@@ -48,9 +62,7 @@ def run(task: Task, decoder: Decoder, sentences: Chunk, n_jobs: int | None, cost
     return list(chain.from_iterable(results))
 
 
-def _work(task: Task, decoder: Decoder, chunks: list[Chunk], stopped: list[bool]) -> list[Any]:
-    results: list[Any] = []
-    for chunk in chunks:
-        if not stopped:
-            results += task(decoder, chunk)
-    return results
+def _work(
+    task: Task, decoder: Decoder, chunks: list[Chunk], stopped: list[bool], fold: Fold
+) -> list[Any]:
+    return fold(chain.from_iterable(task(decoder, chunk) for chunk in chunks if not stopped))

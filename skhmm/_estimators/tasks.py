@@ -1,7 +1,7 @@
 """The questions that a lattice answers. Each task gives one result for each sentence of a chunk."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from skhmm._inference.lattice import Lattice
 from skhmm._inference.nbest import nbest_paths
 from skhmm._inference.posteriors import posteriors
 
-Task = Callable[[Decoder, Chunk], list[Any]]
+Task = Callable[[Decoder, Chunk], Iterable[Any]]
 # Gives the results, and for each sentence a log-weight that is minus infinity if it has no path.
 _Solver = Callable[[Decoder, Chunk, Any, Lattice], tuple[list[Any], np.ndarray]]
 

@@ -35,19 +35,24 @@ def additive_transitions(counts: np.ndarray, legal: np.ndarray, smoothing: float
 
 
 def counts_of_tables(
-    transitions: np.ndarray, emissions: Any, classes: list[Symbol], symbols: list[Symbol]
+    transitions: np.ndarray,
+    emissions: Any,
+    classes: list[Symbol],
+    symbols: list[Symbol],
+    layout: Layout = LAYOUT,
 ) -> Counts:
     """Return counts from `transitions`, with the start last, and `emissions`, classes by symbols."""
-    counts = Counts(LAYOUT)
+    counts = Counts(layout)
     counts.number("labels", classes)
     counts.number("symbols", symbols)
     previous, following = np.argwhere(transitions > 0).astype(np.int32).T
     values = transitions[previous, following]
     previous[previous == len(classes)] = BOUNDARY
     counts.add_rows("transitions", Tally([previous, following], values))
-    cells = sparse.coo_array(emissions)
-    rows = Tally([cells.col.astype(np.int32), cells.row.astype(np.int32)], cells.data)
-    counts.add_rows("emissions", rows.select(cells.data > 0).summed())
+    cells = sparse.coo_array(emissions.T)
+    cells.sum_duplicates()
+    rows = Tally([cells.row.astype(np.int32), cells.col.astype(np.int32)], cells.data)
+    counts.add_rows("emissions", rows.select(cells.data > 0))
     return counts
 
 

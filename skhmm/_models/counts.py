@@ -82,7 +82,7 @@ class Counts:
         "transitions".
         """
         ends = np.cumsum(lengths)
-        firsts = np.append(0, ends[:-1] + np.arange(1, len(ends)))
+        firsts = ends - lengths + np.arange(len(ends))
         padded = {name: np.insert(numbers, ends, BOUNDARY) for name, numbers in sequences.items()}
 
         def column(vocabulary: str, offset: int) -> np.ndarray:
@@ -159,7 +159,8 @@ class Tallies:
     def emissions(self) -> Tally:
         """The counts of (symbol, label) pairs."""
         columns, counts = self.rows("emissions")
-        return Tally(columns[-2:], counts).select(columns[-2] != BOUNDARY).summed()
+        cells = Tally(columns[-2:], counts).select(columns[-2] != BOUNDARY)
+        return cells.summed() if len(columns) > 2 else cells
 
 
 def sum_cells(

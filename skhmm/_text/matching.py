@@ -14,11 +14,13 @@ import numpy as np
 from skhmm._text.checks import (
     Rows,
     Symbol,
+    as_list,
     check_rows,
     check_same_count,
     check_same_lengths,
     check_symbols,
     check_weights,
+    lengths_of,
     split_pairs,
 )
 
@@ -105,13 +107,19 @@ def ratio(numerator: Any, denominator: Any) -> Any:
     return quotient if np.ndim(quotient) else float(quotient)
 
 
-def lengths_of(items: Sequence[Any]) -> np.ndarray:
-    """Return the length of each item."""
-    return np.fromiter(map(len, items), np.intp, len(items))
-
-
 def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
-    """Check the nesting of both sides, and take (word, tag) pairs apart."""
+    """Check the nesting of both sides, and take (word, tag) pairs apart.
+
+    A sentence whose gold row is None has no labels, and counts as empty on both sides.
+    """
+    y_true = as_list(y_true, NAMES[0], '[["the", "cat"], ["hi"]]')
+    if any(row is None for row in y_true):
+        y_pred = check_rows(y_pred, NAMES[1])
+        check_same_count(y_true, y_pred, NAMES)
+        if all(row is None for row in y_true):
+            raise ValueError("No sentence has labels to score against: y_true is all None.")
+        y_pred = [() if a is None else b for a, b in zip(y_true, y_pred, strict=True)]
+        y_true = [() if row is None else row for row in y_true]
 
     def read(values: Any, name: str) -> Answers:
         rows = check_rows(values, name)
