@@ -14,12 +14,12 @@ from skhmm._models.entries import Entries, build_entries
 from skhmm._models.witten_bell import lean_on, split_mass
 from skhmm._text.hashing import ABSENT, number_rows, pair_keys, table_of
 
-_PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.8, 0.7, 0.6, 0.5
-_NEXT_POWER, _PREVIOUS_POWER = 0.6, 0.4
+_PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.75, 0.67, 0.55, 0.65
+_NEXT_POWER, _PREVIOUS_POWER = 0.55, 0.45
 _BIGRAM_LEANING, _TRIGRAM_LEANING, _CLASS_LEANING, _WORD_LEANING = 20.0, 5.0, 3.0, 1.0
-_DISCOUNT = 0.6
+_DISCOUNT = 0.8
 # As the outcome of a context, the rarest tags of a large set share the last of these columns.
-_MOST_COLUMNS = 64
+_MOST_COLUMNS = 32
 # Bounds each factor, so that their product fits single precision.
 _RANGE = 1e-10, 1e10
 

@@ -29,11 +29,11 @@ from skhmm._text.spelling import (
 
 # Witten-Bell's k for each feature, and for a word's own counts.
 _LEANING = np.zeros(N_FEATURES)
-_LEANING[SHAPE], _LEANING[LENGTH] = 15, 1
+_LEANING[SHAPE], _LEANING[LENGTH] = 5, 1
 _LEANING[ENDINGS:BEGINNINGS], _LEANING[BEGINNINGS:CASELESS] = 6, 2.5
-_WORD_LEANING = 1.0
+_WORD_LEANING = 1.4
 # The parts of a guess that go to the word's other casings, and to the kin of its known tags.
-_CASING_PART, _KIN_PART = 1 / 2, 1 / 6
+_CASING_PART, _KIN_PART = 1 / 2, 1 / 4
 
 # Where a row's cells are, the probability that they leave to the back-off, and their total count.
 _ROW = np.dtype([("start", "u4"), ("stop", "u4"), ("left", "f4"), ("total", "f4")], align=True)
