@@ -11,7 +11,8 @@ from skhmm._text.hashing import ABSENT, Spans, find, find_all, pair_key
 from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_some
 
 # A candidate has at least this part of the likeliest tag's probability, and is among the best few.
-LEAST_ODDS, _MOST = 0.005, 8
+# A chunk tag depends more on its neighbours, so the word alone rules less out.
+LEAST_ODDS, LEAST_CHUNK_ODDS, _MOST = 0.012, 0.004, 8
 
 # `column` is the tag's in the tables of `Contexts`, and `context` the row for the word and tag.
 CANDIDATE = np.dtype(
@@ -32,6 +33,7 @@ class TagFacts(NamedTuple):
     context_rows: np.ndarray  # a hash table, from a word or a class with a tag
     columns: np.ndarray  # int32 (tags + 1,)
     standalone: np.ndarray  # int64: the tags that fit anywhere, under a chunk scheme
+    least_odds: float
 
 
 def no_candidates() -> Candidates:
@@ -39,12 +41,12 @@ def no_candidates() -> Candidates:
 
 
 @inlined
-def _select(chances: np.ndarray, standalone: np.ndarray, tags: np.ndarray) -> int:
+def _select(chances: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     """Put one word's candidates at the start of `tags`, which has one place to spare; count them."""
     best_chances = repeat(0)
     for block in range(len(chances) // N_LANES):
         best_chances = maximum(best_chances, load(chances, block))
-    least, count = greatest_of(best_chances) * np.float32(LEAST_ODDS), 0
+    least, count = greatest_of(best_chances) * np.float32(facts.least_odds), 0
     for tag in range(len(tags) - 1):
         tags[unsigned(count)] = tag
         count += chances[tag] >= least
@@ -55,9 +57,9 @@ def _select(chances: np.ndarray, standalone: np.ndarray, tags: np.ndarray) -> in
         tags[place], tags[best] = tags[best], tags[place]
     count = max(min(count, _MOST), 1)
     # With a tag that can stand alone at every token, a chunk scheme leaves no dead end.
-    if len(standalone):
-        tags[count], place = standalone[0], 0
-        for tag in standalone:
+    if len(facts.standalone):
+        tags[count], place = facts.standalone[0], 0
+        for tag in facts.standalone:
             tags[count] = tag if chances[tag] > chances[tags[count]] else tags[count]
         while tags[place] != tags[count]:
             place += 1
@@ -141,7 +143,7 @@ def _add_new(
     token: int,
 ) -> None:
     chances, word = work[CHANCES], found.words[token]
-    count = _select(chances, facts.standalone, tags)
+    count = _select(chances, facts, tags)
     found.offsets[token + 1] = found.offsets[token] + count
     for place in range(count):
         tag, cell = tags[place], found.cells[found.offsets[token] + place]

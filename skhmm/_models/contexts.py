@@ -14,16 +14,17 @@ from skhmm._models.entries import Entries, build_entries
 from skhmm._models.witten_bell import lean_on, split_mass
 from skhmm._text.hashing import ABSENT, number_rows, pair_keys, table_of
 
-_PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.75, 0.67, 0.55, 0.65
-_NEXT_POWER, _PREVIOUS_POWER = 0.55, 0.45
-_BIGRAM_LEANING, _TRIGRAM_LEANING, _CLASS_LEANING, _WORD_LEANING = 20.0, 5.0, 3.0, 1.0
+_PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.75, 0.67, 0.52, 0.65
+_SIDE_POWERS = 0.52, 0.45, 0.28
+_BIGRAM_LEANING, _TRIGRAM_LEANING, _CLASS_LEANING, _WORD_LEANING = 20.0, 5.0, 3.0, 1.5
 _DISCOUNT = 0.8
 # As the outcome of a context, the rarest tags of a large set share the last of these columns.
 _MOST_COLUMNS = 32
 # Bounds each factor, so that their product fits single precision.
 _RANGE = 1e-10, 1e10
 
-NEXT, PREVIOUS = range(2)
+# The sides of a word: the tags that it tells of.
+NEXT, PREVIOUS, AFTER_NEXT, _N_SIDES = range(4)
 # A pair's entry is numbered ``place of t * PLACES + place of u``, among the words' candidates.
 PLACES = 16
 
@@ -32,8 +33,8 @@ class Contexts(NamedTuple):
     bigrams: np.ndarray  # float32 (t, u): P(t | u) over P(t), or zero if the step is illegal
     trigram_rows: np.ndarray  # int32 (t, u)
     trigrams: np.ndarray  # float32 (rows, columns): by v, P(t | v, u) over P(t | u)
-    # By word and tag, how much likelier the word makes each NEXT and each PREVIOUS tag.
-    neighbours: np.ndarray  # float32 (contexts, 2, columns)
+    # By word and tag, how much likelier the word makes each tag on each side.
+    neighbours: np.ndarray  # float32 (contexts, sides, columns)
 
 
 def _raised(ratios: np.ndarray, power: float | np.ndarray) -> np.ndarray:
@@ -42,17 +43,23 @@ def _raised(ratios: np.ndarray, power: float | np.ndarray) -> np.ndarray:
 
 
 class TagChain:
-    """The probabilities of tags, given tags alone. `pairs` counts (u, t)."""
+    """The probabilities of tags, given tags alone. `triples` counts (v, u, t)."""
 
-    def __init__(self, pairs: np.ndarray, smoothing: float) -> None:
-        self.smoothing = smoothing
+    def __init__(self, triples: Tally, size: int, smoothing: float) -> None:
+        self._triples, self.smoothing = triples, smoothing
+        (v, u, t), counts = triples
+        pairs, skips = (sum_cells(first, t, counts, (size, size)) for first in (u, v))
         totals = np.maximum(pairs.sum(axis=0), 1e-12)
         self.prior = totals / totals.sum()
-        self.following, self.preceding = self._given_row(pairs), self._given_row(pairs.T)
+        self.following = self._given_row(pairs)
         # The boundary always has a column to itself.
         ranks = np.argsort(np.argsort(np.append(-totals[:-1], -np.inf), kind="stable"))
         self.columns = np.minimum(ranks, _MOST_COLUMNS - 1).astype(np.int32)
         self.width = min(len(pairs), _MOST_COLUMNS)
+        sides = self.following, self._given_row(pairs.T), self._given_row(skips)
+        in_column = np.eye(self.width)[self.columns]
+        # By tag and side, the chance of each column.
+        self.by_side = np.stack([side @ in_column for side in sides], axis=1).astype(np.float32)
 
     def _given_row(self, pairs: np.ndarray) -> np.ndarray:
         cells = np.nonzero(pairs)
@@ -63,9 +70,9 @@ class TagChain:
         factors = _raised(self.following, _BIGRAM_POWER) * _raised(1 / self.prior, _PRIOR_POWER)
         return np.ascontiguousarray((factors * legal).T)
 
-    def trigrams(self, triples: Tally) -> tuple[np.ndarray, np.ndarray]:
+    def trigrams(self) -> tuple[np.ndarray, np.ndarray]:
         """Return `trigram_rows` and `trigrams`. Row u serves each t that never followed u."""
-        (v, u, t), counts = triples
+        (v, u, t), counts = self._triples
         (v, u, t), counts = Tally([self.columns[v], u, t], counts).summed()
         size, leaning = len(self.prior), _TRIGRAM_LEANING * self.smoothing
         kept, left = split_mass(u * self.width + v, counts, size * self.width, leaning)
@@ -76,22 +83,24 @@ class TagChain:
         rows[t, u] = size + numbers
         return rows, _raised(table, _TRIGRAM_POWER)
 
-    def by_column(self) -> np.ndarray:
-        """Return the chances of each tag's NEXT and PREVIOUS column."""
-        sides = np.stack([self.following, self.preceding], axis=1)
-        return (sides @ np.eye(self.width)[self.columns]).astype(np.float32)
-
 
 class WordPairs:
-    """The counts of (word before, u, w, t), with each distinct (word, tag) numbered as a cell."""
+    """The counts of (word, u, w, t) and (word, v, t), each (word, tag) numbered as a cell."""
 
-    def __init__(self, rows: Tally) -> None:
-        (before, u, w, t), self.counts = rows
-        words, tags = np.append(before, w), np.append(u, t)
+    def __init__(self, pairs: Tally, skips: Tally) -> None:
+        (before, u, w, t), self.counts = pairs
+        words = np.concatenate([before, w, skips.columns[0]])
+        tags = np.concatenate([u, t, skips.columns[1]])
         numbers, firsts = number_rows(words, tags)
-        self.left, self.right = numbers.reshape(2, -1)
-        totals = np.bincount(numbers, np.tile(self.counts / 2, 2))
-        self.cells = Tally([words[firsts], tags[firsts]], totals)
+        self.left, self.right, earlier = np.split(numbers, [len(w), 2 * len(w)])
+        self.cells = Tally(
+            [words[firsts], tags[firsts]], np.bincount(self.right, self.counts, len(firsts))
+        )
+        self._sides = {
+            NEXT: Tally([self.left, t], self.counts),
+            PREVIOUS: Tally([self.right, u], self.counts),
+            AFTER_NEXT: Tally([earlier, skips.columns[2]], skips.counts),
+        }
 
     def neighbours(self, chain: TagChain, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return `Contexts.neighbours`, and the table from a (word or class, tag) to its row.
@@ -99,11 +108,15 @@ class WordPairs:
         A cell backs off to its tag in its word's class, and one seen only once is left to that.
         """
         (words, tags), totals = self.cells
-        columns, width = chain.columns[tags], chain.width
-        sides = np.append(2 * self.left + NEXT, 2 * self.right + PREVIOUS)
-        outcomes = np.append(columns[self.right], columns[self.left])
-        (sides, outcomes), counts = Tally([sides, outcomes], np.tile(self.counts, 2)).summed()
-        cells, sides = sides >> 1, sides & 1
+        width = chain.width
+        (cells, sides, outcomes), counts = Tally.joined(
+            [
+                Tally(
+                    [cell, np.full(len(cell), side, np.int8), chain.columns[tag]], counts
+                ).summed()
+                for side, ((cell, tag), counts) in self._sides.items()
+            ]
+        )
 
         def smoothed(lower: np.ndarray, rows: Tally, leaning: float) -> np.ndarray:
             (contexts, outcomes), counts = rows
@@ -113,12 +126,14 @@ class WordPairs:
             return lean_on(flat, contexts, outcomes, counts, k, discount).reshape(lower.shape)
 
         parents, firsts = number_rows(classes[words], tags)
-        shape = 2 * len(firsts), width
-        by_types = sum_cells(2 * parents[cells] + sides, outcomes, np.minimum(counts, 1), shape)
-        by_tag, seen = chain.by_column(), np.nonzero(by_types)
+        shape = _N_SIDES * len(firsts), width
+        by_types = sum_cells(
+            _N_SIDES * parents[cells] + sides, outcomes, np.minimum(counts, 1), shape
+        )
+        by_tag, seen = chain.by_side, np.nonzero(by_types)
         by_class = smoothed(by_tag[tags[firsts]], Tally([*seen], by_types[seen]), _CLASS_LEANING)
         common = totals > 1
-        rows = Tally([2 * (np.cumsum(common) - 1)[cells] + sides, outcomes], counts)
+        rows = Tally([_N_SIDES * (np.cumsum(common) - 1)[cells] + sides, outcomes], counts)
         by_word = smoothed(by_class[parents[common]], rows.select(common[cells]), _WORD_LEANING)
 
         # The first row is for a word and tag of which nothing is known.
@@ -126,7 +141,7 @@ class WordPairs:
         tags = np.concatenate([[ABSENT], tags[firsts], tags[common]])
         ratios = np.concatenate([by_tag[-1:], by_class, by_word])
         ratios /= by_tag[tags]
-        powers = np.array([[_NEXT_POWER], [_PREVIOUS_POWER]])
+        powers = np.array(_SIDE_POWERS)[:, None]
         return _raised(ratios, powers), table_of(pair_keys(owners, tags))
 
     def entries(self, chain: TagChain, known: Candidates) -> Entries:

@@ -9,6 +9,7 @@ from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import Lattice, chain, chain_steps
 from skhmm._models.candidates import (
     CANDIDATE,
+    LEAST_CHUNK_ODDS,
     LEAST_ODDS,
     NO_CONTEXT,
     Candidates,
@@ -32,6 +33,7 @@ from skhmm._text.symbols import INTEGER_MARK, spell
 _LAYOUT: Layout = {
     "emissions": tuple((name, at) for at in (-1, 0) for name in ("symbols", "labels")),
     "transitions": tuple(("labels", at) for at in (-2, -1, 0)),
+    "skips": (("symbols", -2), ("labels", -2), ("labels", 0)),
 }
 _NO_TABLE = np.empty((0, 0))
 
@@ -51,22 +53,24 @@ class ContextualTagger:
         self._table = index_spans(self._vocabulary)[0]
         n_words, n_tags = len(self._vocabulary.starts), tallies.n_labels
 
-        tag_chain = TagChain(tallies.label_pairs(relative=True), smoothing)
+        tag_chain = TagChain(_boundary_last(tallies, "transitions", n_words), n_tags + 1, smoothing)
         self._prior = tag_chain.prior[:-1] / tag_chain.prior[:-1].sum()
         following = tag_chain.following[:, :-1] * legal[:, :-1]
         self.transitions = share(following, following.sum(axis=1, keepdims=True))
 
-        pairs = WordPairs(_boundary_last(tallies, "emissions", n_words, n_tags, n_words, n_tags))
-        cells = pairs.cells.select(pairs.cells.columns[0] < n_words)
+        pairs = WordPairs(
+            *(_boundary_last(tallies, name, n_words) for name in ("emissions", "skips"))
+        )
+        cells = pairs.cells.select((pairs.cells.columns[0] < n_words) & (pairs.cells.counts > 0))
         self._word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
         self._guesser, classes = build_guesser(self._vocabulary, cells, self._prior, smoothing)
         # The boundary has a class of its own.
         classes = np.append(classes, len(self._guesser.rows))
         neighbours, context_rows = pairs.neighbours(tag_chain, classes)
-        trigrams = tag_chain.trigrams(_boundary_last(tallies, "transitions", *[n_tags] * 3))
-        self._contexts = Contexts(tag_chain.bigrams(legal), *trigrams, neighbours)
+        self._contexts = Contexts(tag_chain.bigrams(legal), *tag_chain.trigrams(), neighbours)
         alone = np.flatnonzero(standalone(legal) & ~legal.all())
-        self._facts = TagFacts(context_rows, tag_chain.columns, alone)
+        least_odds = LEAST_ODDS if legal.all() else LEAST_CHUNK_ODDS
+        self._facts = TagFacts(context_rows, tag_chain.columns, alone, least_odds)
 
         every_word = Tokens(self._vocabulary, np.arange(n_words))
         words, offsets, cells = self._candidates(every_word, no_candidates())
@@ -145,6 +149,7 @@ class ContextualTagger:
         return np.maximum(table, 1e-30) * chances[:, None] / self._prior
 
 
-def _boundary_last(tallies: Tallies, name: str, *sizes: int) -> Tally:
+def _boundary_last(tallies: Tallies, name: str, n_words: int) -> Tally:
+    sizes = [n_words if kind == "symbols" else tallies.n_labels for kind, _ in _LAYOUT[name]]
     columns, counts = tallies.relative_rows(name)
     return Tally([np.where(c < 0, size, c) for c, size in zip(columns, sizes, strict=True)], counts)

@@ -78,8 +78,8 @@ class Counts:
     ) -> None:
         """Count the window that ends at each position, and at the end of each sentence.
 
-        `sequences` are the sentences end to end, by vocabulary. They fill "emissions" and
-        "transitions".
+        `sequences` are the sentences end to end, by vocabulary. They fill "emissions",
+        "transitions" and, if there is one, "skips".
         """
         ends = np.cumsum(lengths)
         firsts = ends - lengths + np.arange(len(ends))
@@ -92,7 +92,7 @@ class Counts:
             return shifted
 
         counts = np.repeat(weights, lengths + 1)
-        for name in ("emissions", "transitions"):
+        for name in self.layout.keys() & {"emissions", "transitions", "skips"}:
             self.add_rows(name, Tally([column(*c) for c in self.layout[name]], counts).summed())
         self.n_sentences += len(lengths)
         self.total_weight += float(weights.sum())

@@ -6,7 +6,7 @@ from skhmm._compile import inlined, kernel, unsigned
 from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
 from skhmm._lanes import prefetch
 from skhmm._models.candidates import Candidates
-from skhmm._models.contexts import NEXT, PLACES, PREVIOUS, Contexts
+from skhmm._models.contexts import AFTER_NEXT, NEXT, PLACES, PREVIOUS, Contexts
 from skhmm._models.entries import Entries, read_entry
 from skhmm._text.hashing import ABSENT, AHEAD, find_all, pair_key
 
@@ -69,7 +69,8 @@ def _fill(
                 here = cells[offsets[token] : offsets[token + unsigned(1)]]
             for i in range(len(here)):
                 ahead = unsigned(min(offsets[token] + i + AHEAD, len(cells) - 1))
-                prefetch(neighbours, cells[ahead].context)
+                for side in (NEXT, PREVIOUS, AFTER_NEXT):
+                    prefetch(neighbours[unsigned(cells[ahead].context)], side)
                 t, context = unsigned(here[i].tag), unsigned(here[i].context)
                 for j in range(len(before)):
                     u, weight = unsigned(before[j].tag), np.float64(here[i].chance)
@@ -79,7 +80,8 @@ def _fill(
                     weights[unsigned(node)] = weight * contexts.bigrams[t, u]
                     row = unsigned(contexts.trigram_rows[t, u])
                     for k in range(len(earlier)):
-                        steps[unsigned(step + k)] = contexts.trigrams[row, earlier[k].column]
+                        far = neighbours[unsigned(earlier[k].context), AFTER_NEXT, here[i].column]
+                        steps[unsigned(step + k)] = far * contexts.trigrams[row, earlier[k].column]
                     node, step = node + 1, step + len(earlier)
             entry = entries[unsigned(layer)]
             while entry != ABSENT:
