@@ -1,0 +1,1 @@
+"""skhmm beside its peers. Run `python -m benchmarks --help` in a clone."""

@@ -1,0 +1,1 @@
+"""Other libraries behind `fit` and `predict`: strings in, lists out."""

@@ -1,0 +1,21 @@
+"""jieba and rjieba. Their dictionary follows its own standard, so only speeds compare."""
+
+from importlib import metadata
+
+import rjieba
+
+from skhmm.io import read_words
+
+
+def rjieba_predict(texts):
+    return [rjieba.cut(text) for text in texts]
+
+
+def jieba_predict(texts):
+    import jieba
+
+    return [jieba.lcut(text) for text in texts]
+
+
+def jieba_words():
+    return read_words(str(metadata.distribution("jieba").locate_file("jieba/dict.txt")))

@@ -1,0 +1,1 @@
+"""Speeds, with strings in and lists out. Each module is a section."""

@@ -1,0 +1,87 @@
+"""Training: at once, in batches, and in a search."""
+
+from functools import partial
+
+from sklearn.model_selection import GridSearchCV
+
+from benchmarks.corpora import segmented, tagged
+from benchmarks.options import options
+from benchmarks.peers.crfsuite import CRFsuiteTagger
+from benchmarks.peers.hmms import RustlingSegmenter, RustlingTagger
+from benchmarks.tables import Figure, print_figures
+from benchmarks.timing import in_new_process, peak_megabytes, race, seconds
+from skhmm import HMMSegmenter, HMMTagger
+from skhmm.metrics import token_f1_scorer
+
+
+def training_data(kind):
+    return (tagged("ewt-upos") if kind is HMMTagger else segmented("peoples-daily"))[:2]
+
+
+def fit(kind, X, y, **parameters):
+    # One prediction, so that no table is left to be built later.
+    return kind(**parameters).fit(X, y).predict(X[:1])
+
+
+def beside_rustling(kind, peer, target, **parameters):
+    X, y = training_data(kind)
+    fit(kind, X[:100], y[:100], **parameters)
+    ours, theirs = race([partial(fit, kind, **parameters), partial(fit, peer)], X, y)
+    return Figure(ours, "s", "rustling", theirs, target)
+
+
+def peak_of_fit(kind):
+    fit(kind, *training_data(kind))
+    return peak_megabytes()
+
+
+def memory(kind, target=None):
+    X, y = training_data(kind)
+    fit(kind, X[:100], y[:100])  # Fills the kernel cache: the compiler's memory is not fitting's.
+    return Figure(in_new_process(peak_of_fit, kind), "MB", target=target)
+
+
+def in_batches(kind, batch_size):
+    def stream(X, y):
+        model = kind()
+        for start in range(0, len(X), batch_size):
+            model.partial_fit(X[start : start + batch_size], y[start : start + batch_size])
+        return model.predict(X[:1])
+
+    ours, theirs = race([stream, partial(fit, kind)], *training_data(kind))
+    return Figure(ours, "s", "fit", theirs)
+
+
+def search():
+    grid = {"smoothing": [0.25, 0.5, 1, 2, 4]}
+    X, y = training_data(HMMTagger)
+    fit(HMMTagger, X[:100], y[:100])
+    (ours,) = race([GridSearchCV(HMMTagger(), grid, scoring=token_f1_scorer).fit], X, y)
+    if not options.crfsuite:
+        return Figure(ours, "s")
+    return Figure(ours, "s", "one CRFsuite fit", seconds(CRFsuiteTagger().fit, X, y), 10)
+
+
+def main():
+    tagger = partial(beside_rustling, HMMTagger, RustlingTagger)
+    segmenter = partial(beside_rustling, HMMSegmenter, RustlingSegmenter)
+    print_figures(
+        "Fitting the tagger on EWT",
+        {
+            "fit": partial(tagger, 2),
+            "fit, classic": partial(tagger, None, model="classic"),
+            "Peak memory of the process": partial(memory, HMMTagger),
+            "partial_fit, 1,000 sentences a call": partial(in_batches, HMMTagger, 1000),
+            "partial_fit, 10 sentences a call": partial(in_batches, HMMTagger, 10),
+            "GridSearchCV, 5 values by 5 folds": search,
+        },
+    )
+    print_figures(
+        "Fitting the segmenter on People's Daily",
+        {
+            "fit": partial(segmenter, 5),
+            "Peak memory of the process": partial(memory, HMMSegmenter, 600),
+            "partial_fit, 1,000 paragraphs a call": partial(in_batches, HMMSegmenter, 1000),
+            "partial_fit, 10 paragraphs a call": partial(in_batches, HMMSegmenter, 10),
+        },
+    )
