@@ -16,6 +16,7 @@ SECTIONS = {
     "accuracy": "accuracy",
     **{name: f"speed.{name}" for name in SPEED},
     "scale": "scale",
+    "baum_welch": "baum_welch",
 }
 PACKAGES = ("skhmm", "numba", "scikit-learn", "rustling", "hmmlearn", "nltk", "rjieba", "jieba")
 

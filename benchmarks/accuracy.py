@@ -94,8 +94,11 @@ def calibration(model, X, gold):
     bins = np.minimum(confidence * 10, 9).astype(int)
     error = np.abs(np.bincount(bins, confidence - hits)).sum() / len(hits)
     # A tag that training never saw has no column, and so no part in the log-loss.
-    loss = -np.log(probabilities[right]).mean()
-    return [f"{error:.4f}", f"{loss:.3f}", goal("error under 0.03", error < 0.03)]
+    given = probabilities[right]
+    loss = f"{-np.log(given[given > 0]).mean():.3f}"
+    if not given.all():
+        loss = f"infinite; {loss} without the {np.sum(given == 0)} answers given probability 0"
+    return [f"{error:.4f}", loss, goal("error under 0.03", error < 0.03)]
 
 
 def tagger_calibration(name):

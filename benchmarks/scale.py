@@ -10,11 +10,12 @@ import joblib
 
 from benchmarks.accuracy import accuracy, held_out_score
 from benchmarks.corpora import segmented, size, tagged
+from benchmarks.memory import peak_of_fit
 from benchmarks.options import options
 from benchmarks.peers.hmms import TnTTagger
 from benchmarks.speed.batches import peer_tagger, segmenter, sentences, tagger, texts, throughput
 from benchmarks.tables import Figure, goal, number, print_figures, print_table
-from benchmarks.timing import added_megabytes, in_new_process, peak_megabytes, race
+from benchmarks.timing import added_megabytes, in_new_process, race
 from skhmm import HMMSegmenter, HMMTagger
 
 TURKISH = "turkish-morphology"
@@ -79,8 +80,7 @@ def turkish_fit():
 
 
 def turkish_peak():
-    tagger(TURKISH)
-    return peak_megabytes()
+    return peak_of_fit(HMMTagger, *tagged(TURKISH)[:2], 500)
 
 
 def turkish_file():
@@ -117,9 +117,7 @@ def main():
         "Turkish with its morphological tags",
         {
             "fit": turkish_fit,
-            "Peak memory of the process": lambda: Figure(
-                in_new_process(turkish_peak), "MB", target=500
-            ),
+            "Peak memory of the process": turkish_peak,
             "Size of the model's file": turkish_file,
             "predict": turkish_speed,
             "Errors": turkish_errors,

@@ -2,9 +2,12 @@
 
 from importlib import metadata
 
+import jieba
 import rjieba
 
 from skhmm.io import read_words
+
+jieba.setLogLevel("ERROR")
 
 
 def rjieba_predict(texts):
@@ -12,8 +15,6 @@ def rjieba_predict(texts):
 
 
 def jieba_predict(texts):
-    import jieba
-
     return [jieba.lcut(text) for text in texts]
 
 

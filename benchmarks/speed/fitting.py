@@ -5,11 +5,12 @@ from functools import partial
 from sklearn.model_selection import GridSearchCV
 
 from benchmarks.corpora import segmented, tagged
+from benchmarks.memory import peak_of_fit
 from benchmarks.options import options
 from benchmarks.peers.crfsuite import CRFsuiteTagger
 from benchmarks.peers.hmms import RustlingSegmenter, RustlingTagger
 from benchmarks.tables import Figure, print_figures
-from benchmarks.timing import in_new_process, peak_megabytes, race, seconds
+from benchmarks.timing import race, seconds
 from skhmm import HMMSegmenter, HMMTagger
 from skhmm.metrics import token_f1_scorer
 
@@ -30,15 +31,8 @@ def beside_rustling(kind, peer, target, **parameters):
     return Figure(ours, "s", "rustling", theirs, target)
 
 
-def peak_of_fit(kind):
-    fit(kind, *training_data(kind))
-    return peak_megabytes()
-
-
 def memory(kind, target=None):
-    X, y = training_data(kind)
-    fit(kind, X[:100], y[:100])  # Fills the kernel cache: the compiler's memory is not fitting's.
-    return Figure(in_new_process(peak_of_fit, kind), "MB", target=target)
+    return peak_of_fit(kind, *training_data(kind), target)
 
 
 def in_batches(kind, batch_size):
