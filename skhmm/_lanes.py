@@ -68,6 +68,28 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
 
 
 @intrinsic
+def choose(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """Return one of two integers without a branch, where the condition cannot be predicted."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+@intrinsic
+def greater(_: Any, first: Any, second: Any) -> Any:
+    """Return the greater of two floats. Unlike `max`, this lets a loop be vectorised."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "llvm.maxnum.f64", ir.DoubleType(), values)
+
+    return types.float64(types.float64, types.float64), emit
+
+
+@intrinsic
 def load(_: Any, array: Any, block: Any) -> Any:
     """Return a block of sixteen from a contiguous float32 array: a row, if that is its width."""
 

@@ -10,7 +10,7 @@ from skhmm._inference.lattice import Lattice
 from skhmm._models.interface import SegmentModel, TagModel
 from skhmm._text.checks import Symbol
 from skhmm._text.symbols import lengths_of, to_text
-from skhmm._text.units import STATES, character_marginals, spell_words, word_spans
+from skhmm._text.units import GAP, JOIN, STATES, character_marginals, spell_words, word_spans
 from skhmm._text.word_lists import Favoured, UserWords
 
 MAX_TOKENS = 2_000_000
@@ -22,6 +22,8 @@ MAX_NODES = 250_000_000
 _CHUNK_POSITIONS, _CHUNK_NODES = 16_384, 131_072
 # The probability that a token's pruned tags share.
 _PRUNED_SHARE = 1e-3
+# What a cut keeps where a rule forbids it: too little to see, but the log-loss is finite.
+_HELD_SHARE = 1e-10
 
 
 class Chunk(NamedTuple):
@@ -133,6 +135,9 @@ class SegmentDecoder:
         return split(words.tolist(), n_words.tolist())
 
     def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
+        joined = read.table[:, GAP] == JOIN
+        held = np.flatnonzero(joined | np.roll(joined, 1))
+        marginals[held] = np.maximum(marginals[held], _HELD_SHARE)
         return split(character_marginals(read, marginals), map(len, chunk.items))
 
 

@@ -129,7 +129,7 @@ class _GivenScores:
     the best path, but not the marginals.
     """
 
-    prunes = False
+    prunes, has_zeros = False, True
 
     def __init__(self, steps: np.ndarray, legal: np.ndarray, shrink: bool) -> None:
         self.legal = legal

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from skhmm._estimators.decoders import Chunk, Decoder
+from skhmm._inference.balance import in_range
 from skhmm._inference.forward import best_paths, log_totals
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.nbest import nbest_paths
@@ -31,8 +32,13 @@ def _solve(solver: _Solver, decoder: Decoder, chunk: Chunk, relaxed: bool = Fals
     return results
 
 
+def _ready(decoder: Decoder, lattice: Lattice, add: bool) -> Lattice:
+    """Only a model that says it `has_zeros` can let a path fall behind without bound."""
+    return in_range(lattice, add) if getattr(decoder.model, "has_zeros", False) else lattice
+
+
 def _best(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> tuple[Any, np.ndarray]:
-    path, log_weights = best_paths(lattice)
+    path, log_weights = best_paths(_ready(decoder, lattice, False))
     return decoder.answers(chunk, read, path), log_weights
 
 
@@ -43,7 +49,7 @@ def best(decoder: Decoder, chunk: Chunk) -> list[Any]:
 def _marginals(
     decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
 ) -> tuple[Any, np.ndarray]:
-    table, totals = posteriors(lattice, decoder.n_labels, np.empty(0))
+    table, totals = posteriors(_ready(decoder, lattice, True), decoder.n_labels, np.empty(0))
     return decoder.probabilities(chunk, read, table), totals
 
 
@@ -53,8 +59,8 @@ def marginals(decoder: Decoder, chunk: Chunk) -> list[Any]:
 
 def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:
     def solver(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> Any:
-        paths, log_weights = nbest_paths(lattice, n)
-        totals = log_totals(lattice)
+        paths, log_weights = nbest_paths(_ready(decoder, lattice, False), n)
+        totals = log_totals(_ready(decoder, lattice, True))
         found = np.isfinite(log_weights)
         # Rounding may leave an only path a hair above the total.
         log_probabilities = np.minimum(log_weights - np.nan_to_num(totals)[:, None], 0)
@@ -73,5 +79,5 @@ def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:
 
 def likelihoods(decoder: Decoder, chunk: Chunk) -> list[Any]:
     read, lengths = decoder.read(chunk)
-    totals = log_totals(decoder.lattice(chunk, read, lengths, False))
+    totals = log_totals(_ready(decoder, decoder.lattice(chunk, read, lengths, False), True))
     return decoder.model.log_likelihoods(read, lengths, totals).tolist()

@@ -11,116 +11,99 @@ from skhmm._inference.lattice import (
     FIRST_NODE,
     FIRST_STEP,
     GROUPS,
+    MAX_FAN_IN,
     Lattice,
     layer_size,
 )
+from skhmm._lanes import greater
 
 # A layer is rescaled when its greatest value leaves this range.
 _LOW, _HIGH = 1e-20, 1e20
-# A path that falls ever further behind stays alive at this value, in case all the others end.
+# A path that falls ever further behind is lifted to this value, in case all the others end.
 _FLOOR = 1e-180
+# While the best step into a node is sought, its number rides in these last bits of its value.
+_ENTRY_MASK = MAX_FAN_IN - 1
 
 
 @kernel
-def scratch_for(lattice: Lattice) -> np.ndarray:
-    """Return room for a value at the start and at each node of any one sentence."""
+def scratch_for(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
+    """Return room for the `values` and `sources` of any one sentence."""
     most = 0
     for sentence in range(len(lattice.bounds) - 1):
         size = 1
         for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
-            size += layer_size(lattice.layers, layer)
+            size += layer_size(lattice.layers, unsigned(layer))
         most = max(most, size)
-    return np.empty(most, np.float64)
+    return np.empty(most, np.float64), np.empty(most, np.int32)
 
 
 @inlined
 def _advance(
-    weights: np.ndarray,
-    steps: np.ndarray,
+    lattice: Lattice,
     values: np.ndarray,
+    sources: np.ndarray,
     here: int,
-    node: int,
-    step: int,
+    layer: int,
     fan_in: int,
     groups: int,
     fan_out: int,
     add: bool,
-) -> float:
-    """Fill the layer whose values begin at `here`, and return the greatest of them."""
-    before = here - groups * fan_in
-    top = 0.0
+) -> tuple[float, bool]:
+    """Fill the layer that begins at `here`. Returns its greatest value, and whether any is faint."""
+    node, step = lattice.layers[layer, FIRST_NODE], lattice.layers[layer, FIRST_STEP]
+    before, steps = here - groups * fan_in, lattice.steps
+    top, faint = 0.0, False
     for choice in range(fan_out):
         for group in range(groups):
             n = choice * groups + group
             source, first = before + group * fan_in, step + n * fan_in
-            value, bits = 0.0, np.int64(0)
+            value = 0.0
             if add:
                 for a in range(fan_in):
                     value += values[unsigned(source + a)] * steps[unsigned(first + a)]
             else:
-                # Weights order as their bits do, and only a maximum of integers is vectorised.
                 for a in range(fan_in):
                     arriving = values[unsigned(source + a)] * steps[unsigned(first + a)]
-                    bits = max(bits, np.float64(arriving).view(np.int64))
-                value = np.int64(bits).view(np.float64)
-            value *= weights[unsigned(node + n)]
-            value = max(value, _FLOOR if value > 0 else 0.0)
-            values[unsigned(here + n)] = value
-            top = max(top, value)
-    return top
+                    bits = (np.float64(arriving).view(np.int64) | _ENTRY_MASK) ^ a
+                    value = greater(value, np.int64(bits).view(np.float64))
+                bits = np.float64(value).view(np.int64)
+                sources[unsigned(here + n)] = source + (~bits & _ENTRY_MASK)
+                value = np.int64(bits & ~_ENTRY_MASK).view(np.float64)
+            values[unsigned(here + n)] = value = value * lattice.weights[unsigned(node + n)]
+            top, faint = greater(top, value), faint | (value > 0) & (value < _FLOOR)
+    return top, faint
 
 
 @inlined
-def sweep(lattice: Lattice, sentence: int, values: np.ndarray, add: bool) -> tuple[float, int]:
+def sweep(
+    lattice: Lattice, sentence: int, values: np.ndarray, sources: np.ndarray, add: bool
+) -> tuple[float, int, bool]:
     """Give each node the sum (`add`) or the maximum of the weights of the paths that reach it.
 
-    `values` gets the layers one after another, each on a scale of its own. Returns the logarithm
-    of the end node's unscaled value, and that node's place in `values`.
+    `values` gets the layers one after another, each on a scale of its own. With a maximum,
+    `sources` gets the place in `values` that each node's best path comes from. Returns the log of
+    the end node's unscaled value, that node's place, and whether a value had to be lifted.
     """
-    layers, weights, steps = lattice.layers, lattice.weights, lattice.steps
+    layers = lattice.layers
     values[0] = 1.0
-    here, log_scale = 1, 0.0
+    here, log_scale, lifted = 1, 0.0, False
     for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
         row = unsigned(layer)
         fan_in, groups, fan_out = layers[row, FAN_IN], layers[row, GROUPS], layers[row, FAN_OUT]
-        node, step = layers[row, FIRST_NODE], layers[row, FIRST_STEP]
         if (fan_in == 2) & (groups == 4) & (fan_out == 2):
             # The shape of a segmenter's layers. As constants, they let the loops unroll.
-            top = _advance(weights, steps, values, here, node, step, 2, 4, 2, add)
+            top, faint = _advance(lattice, values, sources, here, row, 2, 4, 2, add)
         else:
-            top = _advance(weights, steps, values, here, node, step, fan_in, groups, fan_out, add)
+            top, faint = _advance(lattice, values, sources, here, row, fan_in, groups, fan_out, add)
         size = groups * fan_out
-        if top > _HIGH or 0 < top < _LOW:
+        if faint or top > _HIGH or 0 < top < _LOW:
             log_scale += math.log(top)
             for n in range(here, here + size):
-                values[unsigned(n)] /= top
+                value = values[unsigned(n)] / top
+                lifted |= 0 < value < _FLOOR
+                values[unsigned(n)] = max(value, _FLOOR) if value > 0 else 0.0
         here += size
-    return log_scale + math.log(values[here - 1]), here - 1
-
-
-@inlined
-def entries(layers: np.ndarray, layer: int, here: int, node: int) -> tuple[int, int, int]:
-    """Return how a node is entered, its layer's values beginning at `here`.
-
-    That is: where the values of the layer before begin, the first of its nodes that leads to this
-    one, and the first of those steps.
-    """
-    fan_in, groups = layers[layer, FAN_IN], layers[layer, GROUPS]
-    group = np.int64(np.uint32(node) % np.uint32(groups))
-    return here - groups * fan_in, group * fan_in, layers[layer, FIRST_STEP] + node * fan_in
-
-
-@inlined
-def best_entry(
-    values: np.ndarray, source: int, steps: np.ndarray, step: int, fan_in: int
-) -> tuple[int, float]:
-    """Return which of the steps into a node is the best, and the value that arrives by it."""
-    best, top = 0, 0.0
-    for a in range(fan_in):
-        arriving = values[unsigned(source + a)] * steps[unsigned(step + a)]
-        if arriving > top:
-            best, top = a, arriving
-    return best, top
+    return log_scale + math.log(values[here - 1]), here - 1, lifted
 
 
 @kernel
@@ -130,14 +113,14 @@ def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     path = np.empty(bounds[-1] - n_sentences, np.int32)
     log_weights = np.empty(n_sentences, np.float64)
-    values = scratch_for(lattice)
+    values, sources = scratch_for(lattice)
     for sentence in range(n_sentences):
-        log_weights[sentence], here = sweep(lattice, sentence, values, False)
-        node = 0
-        for layer in range(bounds[sentence + 1] - 1, bounds[sentence], -1):
-            here, node, step = entries(layers, layer, here, node)
-            node += best_entry(values, here + node, lattice.steps, step, layers[layer, FAN_IN])[0]
-            path[layer - 1 - sentence] = lattice.labels[layers[layer - 1, FIRST_NODE] + node]
+        log_weights[sentence], here, _ = sweep(lattice, sentence, values, sources, False)
+        place = here
+        for layer in range(bounds[sentence + 1] - 2, bounds[sentence] - 1, -1):
+            place, here = sources[unsigned(place)], here - layer_size(layers, unsigned(layer))
+            node = layers[unsigned(layer), FIRST_NODE] + place - here
+            path[unsigned(layer - sentence)] = lattice.labels[unsigned(node)]
     return path, log_weights
 
 
@@ -145,7 +128,7 @@ def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
 def log_totals(lattice: Lattice) -> np.ndarray:
     """The forward algorithm: return the log of the summed weight of each sentence's paths."""
     totals = np.empty(len(lattice.bounds) - 1, np.float64)
-    values = scratch_for(lattice)
+    values, sources = scratch_for(lattice)
     for sentence in range(len(totals)):
-        totals[sentence] = sweep(lattice, sentence, values, True)[0]
+        totals[sentence] = sweep(lattice, sentence, values, sources, True)[0]
     return totals

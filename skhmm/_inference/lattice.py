@@ -12,8 +12,8 @@ FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
 # Models keep every weight that is not zero above this, so that no product underflows.
 LEAST_WEIGHT = 1e-60
 
-# The most nodes, and the most steps, that one lattice may hold.
-MAX_CELLS = 2**29
+# The most steps into one node.
+MAX_FAN_IN = 2**13
 
 
 class Lattice(NamedTuple):

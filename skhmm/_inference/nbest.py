@@ -10,11 +10,11 @@ import math
 import numpy as np
 
 from skhmm._compile import inlined, kernel
-from skhmm._inference.forward import best_entry, entries, scratch_for, sweep
-from skhmm._inference.lattice import FAN_IN, FIRST_NODE, Lattice
+from skhmm._inference.forward import scratch_for, sweep
+from skhmm._inference.lattice import FAN_IN, FIRST_NODE, FIRST_STEP, GROUPS, Lattice, layer_size
 
-# The columns of a detour: the path that it leaves, the layer where it does, and the step it takes.
-_PARENT, _LAYER, _ENTRY = range(3)
+# The columns of a detour: the path that it leaves, the layer where it does, and the node before.
+_PARENT, _LAYER, _SOURCE = range(3)
 
 
 @kernel
@@ -27,32 +27,34 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     paths = np.zeros((n, bounds[-1] - n_sentences), np.int32)
     log_weights = np.full((n_sentences, n), -np.inf)
-    values = scratch_for(lattice)
+    values, sources = scratch_for(lattice)
     detours = np.zeros((n, 3), np.int64)
     for sentence in range(n_sentences):
         ranking = log_weights[sentence]
         first, last = bounds[sentence], bounds[sentence + 1] - 1
-        ranking[0], end = sweep(lattice, sentence, values, False)
+        ranking[0], end, _ = sweep(lattice, sentence, values, sources, False)
         detours[0, _LAYER] = last + 1
         found = 0
         while found < n and ranking[found] > -np.inf:
             parent, turn = detours[found, _PARENT], detours[found, _LAYER]
             here, node = end, 0
             for layer in range(last, first, -1):
-                here, source, step = entries(layers, layer, here, node)
+                place, here = here + node, here - layer_size(layers, layer - 1)
                 if layer > turn:
                     node = paths[parent, layer - 1 - sentence]
                 elif layer == turn:
-                    node = source + detours[found, _ENTRY]
+                    node = detours[found, _SOURCE]
                 else:
                     fan_in = layers[layer, FAN_IN]
-                    best, top = best_entry(values, here + source, lattice.steps, step, fan_in)
-                    for a in range(fan_in):
-                        odds = values[here + source + a] * lattice.steps[step + a] / top
-                        if a != best and odds > 0:
+                    source = node % layers[layer, GROUPS] * fan_in
+                    step = layers[layer, FIRST_STEP] + node * fan_in - source
+                    node = sources[place] - here
+                    top = values[here + node] * lattice.steps[step + node]
+                    for other in range(source, source + fan_in):
+                        odds = min(values[here + other] * lattice.steps[step + other] / top, 1.0)
+                        if other != node and odds > 0:
                             log_weight = ranking[found] + math.log(odds)
-                            _offer(ranking, detours, log_weight, found, layer, a)
-                    node = source + best
+                            _offer(ranking, detours, log_weight, found, layer, other)
                 paths[found, layer - 1 - sentence] = node
             found += 1
         for rank in range(found):
@@ -64,7 +66,12 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 @inlined
 def _offer(
-    ranking: np.ndarray, detours: np.ndarray, log_weight: float, parent: int, layer: int, entry: int
+    ranking: np.ndarray,
+    detours: np.ndarray,
+    log_weight: float,
+    parent: int,
+    layer: int,
+    source: int,
 ) -> None:
     """Insert a detour at its rank, which is below its parent's, unless that is past the end."""
     rank = len(ranking) - 1
@@ -76,4 +83,4 @@ def _offer(
             detours[rank, column] = detours[rank - 1, column]
         rank -= 1
     ranking[rank] = log_weight
-    detours[rank, _PARENT], detours[rank, _LAYER], detours[rank, _ENTRY] = parent, layer, entry
+    detours[rank, _PARENT], detours[rank, _LAYER], detours[rank, _SOURCE] = parent, layer, source

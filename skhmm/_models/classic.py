@@ -65,7 +65,7 @@ class ClassicTables(ABC):
 
     def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
         self.transitions = additive_transitions(tallies.label_pairs(), legal, smoothing)
-        self.legal = legal
+        self.legal, self.has_zeros = legal, smoothing < 1e-10
         # There is no end probability, only ends that are legal or not.
         self._steps = chain_steps(np.hstack([_representable(self.transitions), legal[:, -1:]]))
 

@@ -7,7 +7,7 @@ from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
 from skhmm._lanes import N_LANES, load, maximum, picker, prefetch, repeat, sqrt, store
 from skhmm._models.classic import additive_transitions
 from skhmm._models.counts import Layout, Tallies, Tally
-from skhmm._models.entries import read_entry
+from skhmm._models.entries import expect_more, read_entry
 from skhmm._models.kneser_ney import (
     MAX_UNITS,
     STEP_COUNT,
@@ -16,14 +16,30 @@ from skhmm._models.kneser_ney import (
     trigram_key,
 )
 from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
-from skhmm._text.characters import CATEGORY, FOLDED, LATIN, LOWER_CASE, N_CATEGORIES, SCRIPT
+from skhmm._text.characters import (
+    CATEGORY,
+    DIGIT,
+    FOLDED,
+    LATIN,
+    LOWER_CASE,
+    N_CATEGORIES,
+    SCRIPT,
+    character_table,
+)
 from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, number_rows, pair_key
 from skhmm._text.symbols import to_strings
-from skhmm._text.units import CUT, GAP, N_KINDS, STATE_OF_CUTS, SYMBOL, Alphabet, Units
+from skhmm._text.units import CUT, GAP, N_KINDS, START, STATE_OF_CUTS, SYMBOL, Alphabet, Units
 from skhmm._text.word_lists import Favoured, spell_as
+
+_LAYOUT: Layout = {
+    "emissions": tuple((name, at) for at in (-2, -1, 0) for name in ("symbols", "labels")),
+    "transitions": (("labels", -1), ("labels", 0)),
+}
 
 # A training word's gain is this, to the power of its length (up to a point) plus one.
 _WORD_GAIN, _LONG_WORD = 1.22, 8
+# About how many digits, and how many Latin letters, Unicode has.
+_CLASS_SIZE = 1000
 
 # By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
@@ -39,12 +55,7 @@ _ONLY = np.eye(N_LANES, dtype=np.float32)
 
 
 class ContextualSegmenter:
-    layout: Layout = {
-        "emissions": tuple((name, at) for at in (-2, -1, 0) for name in ("symbols", "labels")),
-        "transitions": (("labels", -1), ("labels", 0)),
-        **RUNS,
-        **WORDS,
-    }
+    layout = _LAYOUT | RUNS | WORDS
 
     def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
         symbols = tallies.vocabulary("symbols")
@@ -56,7 +67,7 @@ class ContextualSegmenter:
         if LATIN in whole:
             latin = len(symbols) + LATIN * N_CATEGORIES + LOWER_CASE
             self._numbers[np.flatnonzero(characters[:, SCRIPT] == LATIN)] = latin
-        self.alphabet = Alphabet(symbols, whole, latin)
+        self.alphabet, self._latin = Alphabet(symbols, whole, latin), latin
 
         kinds = characters[:, SCRIPT] * N_CATEGORIES + characters[:, CATEGORY]
         kinds = np.concatenate([kinds, np.arange(N_KINDS + 1)])
@@ -111,7 +122,13 @@ class ContextualSegmenter:
         return Lattice(bounds, layers, _LABELS, _WEIGHTS, steps.ravel())
 
     def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        return 2 * totals  # The lattice holds square roots.
+        # A digit or a folded letter stands for a whole class, of which it is one member.
+        firsts = read.codes[read.table[:, START]]
+        is_digit = character_table(firsts)[firsts, CATEGORY] == DIGIT
+        spelling = (is_digit | (read.table[:, SYMBOL] == self._latin)) * np.log(_CLASS_SIZE)
+        texts = np.arange(len(lengths)).repeat(lengths)
+        # The lattice holds square roots.
+        return 2 * totals - np.bincount(texts, spelling, len(lengths))
 
     def emission_probabilities(self, read: Units) -> np.ndarray:
         by_cuts = self._tables.by_unit[:, 8:].astype(np.float64).reshape(-1, 4, 2).sum(axis=2)
@@ -157,7 +174,9 @@ def _weigh_text(
     outside = find(tables.bigram_rows, pair_key(boundary, boundary))
     b, history = boundary, load(by_bigram, first_unseen if outside == ABSENT else outside)
     for place in range(len(units) + 1):
-        prefetch(by_bigram, bigrams[unsigned(min(place + AHEAD, len(bigrams) - 1))])
+        ahead = unsigned(min(place + AHEAD, len(bigrams) - 1))
+        prefetch(by_bigram, bigrams[ahead])
+        expect_more(entries[ahead], tables.trigrams.more)
         c = units[place, SYMBOL] if place < len(units) else boundary
         unseen = first_unseen + classes[unsigned(b)] * tables.n_classes + classes[unsigned(c)]
         bigram = load(by_bigram, bigrams[place] + (unseen + 1) * (bigrams[place] == ABSENT))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
+from skhmm._lanes import prefetch
 from skhmm._text.hashing import ABSENT, AHEAD, empty_table, expect, replace
 
 # From the top: a float32 less its last 7 bits, the link, and the small number.
@@ -41,6 +42,12 @@ def _store(table: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> int:
             entries[count] = displaced
             count += 1
     return count
+
+
+@inlined
+def expect_more(entry: int, more: np.ndarray) -> None:
+    """Say that the entry after this one will be read soon."""
+    prefetch(more, entry >> _LINK_SHIFT & _NO_LINK)
 
 
 @inlined

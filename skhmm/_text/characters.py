@@ -53,10 +53,14 @@ _BREAKS = (
     r"\p{Extended_Pictographic}",
     r"\p{InCB=Consonant}",
     *(rf"\p{{GCB={name}}}" for name in ("L", "V", "T", "LV", "LVT")),
+    r"\p{InCB=Linker}",
 )
 CONTROL, JOINER, LINKER, CONJUNCT_EXTENDER, EXTENDER, SPACING_MARK, PREPEND = range(7)
 FLAG_LETTER, PICTOGRAPH, CONSONANT, JAMO_L, JAMO_V, JAMO_T, HANGUL_LV, HANGUL_LVT = range(7, 15)
-PLAIN = 15
+LONE_LINKER, PLAIN = 15, 16
+# What the characters so far leave open, as bits: half a flag; a pictograph with only extenders
+# since; that and a joiner; a conjunct's linker with only its extenders since.
+_HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
 
 _BLOCK = 128
 _table = np.zeros((INTEGER_MARK + 1, 6), np.int32)
@@ -118,12 +122,10 @@ def _classify(text: str, patterns: tuple[str, ...]) -> np.ndarray:
 def continues_cluster(before: int, after: int, context: int) -> tuple[bool, int]:
     """Whether two characters, given by their break classes, are in one grapheme cluster.
 
-    Also returns the `context` for the next call: FLAG_LETTER after half a flag, PICTOGRAPH or
-    CONSONANT after one with only extenders since, JOINER or LINKER when such a sequence has been
-    left open for another, and otherwise PLAIN.
+    Also returns the `context` for the next call. It is 0 at the start of a text.
     """
     if before == PLAIN and after == PLAIN:
-        return False, PLAIN
+        return False, 0
     if before == CONTROL or after == CONTROL:
         joined = False
     elif after <= SPACING_MARK or before == PREPEND:
@@ -135,14 +137,15 @@ def continues_cluster(before: int, after: int, context: int) -> tuple[bool, int]
         joined = after_vowel or (after == JAMO_T and (before == JAMO_T or before == HANGUL_LVT))
     else:
         joined = (
-            (after == FLAG_LETTER and context == FLAG_LETTER)
-            or (after == PICTOGRAPH and context == JOINER)
-            or (after == CONSONANT and context == LINKER)
+            (after == FLAG_LETTER and context == _HALF_FLAG)
+            or (after == PICTOGRAPH and context & _JOINED_PICTURE != 0)
+            or (after == CONSONANT and context & _LINKED != 0)
         )
-    if FLAG_LETTER <= after <= CONSONANT:
-        return joined, PLAIN if after == FLAG_LETTER and context == FLAG_LETTER else after
-    if context == PICTOGRAPH and JOINER <= after <= EXTENDER:
-        return joined, JOINER if after == JOINER else PICTOGRAPH
-    if (context == CONSONANT or context == LINKER) and JOINER <= after <= CONJUNCT_EXTENDER:
-        return joined, LINKER if after == LINKER else context
-    return joined, PLAIN
+    in_picture = context & _PICTURE != 0 and JOINER <= after <= EXTENDER
+    in_link = context & _LINKED != 0 and JOINER <= after <= CONJUNCT_EXTENDER
+    return joined, (
+        _HALF_FLAG * (after == FLAG_LETTER and context != _HALF_FLAG)
+        + _PICTURE * (after == PICTOGRAPH or (in_picture and after != JOINER))
+        + _JOINED_PICTURE * (in_picture and after == JOINER)
+        + _LINKED * (after == LINKER or after == LONE_LINKER or in_link)
+    )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._lanes import aligned, prefetch
+from skhmm._lanes import aligned, choose, prefetch
 
 ABSENT = -1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -64,7 +64,7 @@ def find(table: np.ndarray, key: int) -> int:
         value = ABSENT
         for slot in range(_BUCKET):
             row = first + unsigned(slot)
-            value &= table[row, 1] | -np.int64(table[row, 0] != key)
+            value = choose(table[row, 0] == key, table[row, 1], value)
         if (~value | table[first + unsigned(_BUCKET - 1), 0]) < 0:
             return value
         first = (first + unsigned(_BUCKET)) & unsigned(len(table) - 1)

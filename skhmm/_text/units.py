@@ -21,7 +21,6 @@ from skhmm._text.characters import (
     N_SCRIPTS,
     NARROW,
     NO_SCRIPT,
-    PLAIN,
     SCRIPT,
     SPACE,
     character_table,
@@ -93,11 +92,11 @@ def _read(
     for text in range(len(sizes)):
         first, start = n_units, stop
         stop = start + sizes[text]
-        before, context, script, node, unseen = CONTROL, PLAIN, NO_SCRIPT, 0, 0
+        before, context, script, node, unseen = CONTROL, 0, NO_SCRIPT, 0, 0
         for index in range(start, stop):
             code = unsigned(codes[unsigned(index)])
             if characters[code, CATEGORY] == SPACE:
-                before, context, script = CONTROL, PLAIN, NO_SCRIPT
+                before, context, script = CONTROL, 0, NO_SCRIPT
                 if n_units > first:
                     table[n_units - 1, GAP] = CUT
                 continue

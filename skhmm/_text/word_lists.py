@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._lanes import N_LANES, load, maximum, repeat, store
+from skhmm._lanes import N_LANES, load, maximum, prefetch, repeat, store
 from skhmm._text.characters import FOLDED, NARROW, character_table
 from skhmm._text.checks import describe, is_ordered
-from skhmm._text.hashing import ABSENT, ROOT, Spans, build_trie, child
+from skhmm._text.hashing import ABSENT, AHEAD, ROOT, Spans, build_trie, child, expect, pair_key
 from skhmm._text.symbols import lengths_of, spell
 from skhmm._text.units import CUT, GAP, JOIN, START, STOP, Units
 
@@ -212,13 +212,21 @@ def _grow(
     found: np.ndarray,
 ) -> tuple[int, int]:
     """Add a unit to matches of this size. Keeps those that may go on, and lists whole words."""
+    table = units.table
+    for match in range(len(matches)):
+        if size:
+            ahead = matches[unsigned(min(match + AHEAD, len(matches) - 1))]
+            code = units.codes[unsigned(table[unsigned(ahead[_FIRST] + size), START])]
+            expect(children, pair_key(ahead[_NODE], characters[unsigned(code), FOLDED]))
+        last, node = unsigned(matches[match, _FIRST] + size), matches[match, _NODE]
+        node = _read_unit(characters, FOLDED, units, children, node, table[last, START], last)
+        matches[match, _NODE] = node
+        prefetch(word_gains, node)
     n_matches, n_found = 0, 0
     for match in range(len(matches)):
-        first, row, node = matches[match, _FIRST], matches[match, _ROW], matches[match, _NODE]
-        last = unsigned(first + size)
-        node = _read_unit(characters, FOLDED, units, children, node, units.table[last, START], last)
+        first, row, node = matches[match]
         _set_match(matches, n_matches, first, row, node)
         _set_match(found, n_found, first, row, node)
-        n_matches += (node != ABSENT) & (units.table[last, GAP] != CUT)
-        n_found += (word_gains[node] > 0) & (units.table[last, GAP] != JOIN)
+        n_matches += (node != ABSENT) & (table[unsigned(first + size), GAP] != CUT)
+        n_found += (word_gains[node] > 0) & (table[unsigned(first + size), GAP] != JOIN)
     return n_matches, n_found
