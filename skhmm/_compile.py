@@ -10,6 +10,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Indexing with an unsigned number skips the test for a negative index, which would stop a loop
 # from being vectorised.
 unsigned: Callable[[Any], Any] = numba.uint64
+signed: Callable[[Any], Any] = numba.int64
 
 # Kernels multiply probabilities and never meet NaN, so sums and maxima may be reordered.
 _OPTIONS: dict[str, Any] = {
@@ -17,6 +18,9 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"nnan", "nsz", "reassoc"},
 }
+# Without numba's runtime a helper cannot allocate, and counts no references to arrays. Counting
+# takes an atomic write, which is slow, and slower still when threads share a model.
+_INLINE_OPTIONS: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -30,4 +34,4 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile `function` as a part of each kernel that calls it, so a call costs nothing."""
-    return numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(**_OPTIONS, **_INLINE_OPTIONS)(function)

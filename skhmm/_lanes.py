@@ -11,9 +11,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# Its stubs keep the typing context as a parameter, which callers do not pass.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 N_LANES = 16
 _LINE_BYTES = 64

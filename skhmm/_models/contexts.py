@@ -62,9 +62,9 @@ class TagChain:
         self.by_side = np.stack([side @ in_column for side in sides], axis=1).astype(np.float32)
 
     def _given_row(self, pairs: np.ndarray) -> np.ndarray:
-        cells = np.nonzero(pairs)
+        rows, columns = np.nonzero(pairs)
         lower = np.broadcast_to(self.prior, pairs.shape)
-        return lean_on(lower, *cells, pairs[cells], _BIGRAM_LEANING * self.smoothing)
+        return lean_on(lower, rows, columns, pairs[rows, columns], _BIGRAM_LEANING * self.smoothing)
 
     def bigrams(self, legal: np.ndarray) -> np.ndarray:
         factors = _raised(self.following, _BIGRAM_POWER) * _raised(1 / self.prior, _PRIOR_POWER)

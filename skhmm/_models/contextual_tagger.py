@@ -73,7 +73,7 @@ class ContextualTagger:
         self._facts = TagFacts(context_rows, tag_chain.columns, alone, least_odds)
 
         every_word = Tokens(self._vocabulary, np.arange(n_words))
-        words, offsets, cells = self._candidates(every_word, no_candidates())
+        words, offsets, found = self._candidates(every_word, no_candidates())
         # The boundary's row is its word's or, if there was only one sentence, its class's.
         keys = pair_keys(np.array([n_words, classes[-1]]), np.array(n_tags))
         row = context_rows[np.isin(context_rows[:, 0], keys), 1].max(initial=NO_CONTEXT)
@@ -81,7 +81,7 @@ class ContextualTagger:
         self._known = Candidates(
             np.append(words, n_words),
             np.append(offsets, offsets[-1] + 1),
-            np.append(cells, boundary),
+            np.append(found, boundary),
         )
         self._pairs = pairs.entries(tag_chain, self._known)
 

@@ -58,4 +58,4 @@ def read_entry(entry: int, more: np.ndarray) -> tuple[int, float, int]:
     """
     weight = np.int32(max(entry, 0) >> _WEIGHT_SHIFT << 7).view(np.float32)
     link = entry >> _LINK_SHIFT & _NO_LINK
-    return entry & 255, weight, ABSENT if link == _NO_LINK else more[unsigned(link)]
+    return entry & 255, float(weight), ABSENT if link == _NO_LINK else more[unsigned(link)]

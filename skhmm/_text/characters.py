@@ -17,8 +17,12 @@ from skhmm._text.symbols import INTEGER_MARK, to_codes, to_text
 # and three classes.
 NARROW, FOLDED, LOWER, CATEGORY, SCRIPT, BREAK = range(6)
 
-_CATEGORIES = (r"\p{Nd}", r"\P{Numeric_Type=None}", r"[\p{Lu}\p{Lt}]", r"\p{Ll}", r"\p{Lm}")
-_CATEGORIES += (r"\p{Lo}", r"\p{M}", r"\p{P}", r"\p{S}")
+_CATEGORIES = (
+    r"\p{Nd}",
+    r"\P{Numeric_Type=None}",
+    r"[\p{Lu}\p{Lt}]",
+    *(rf"\p{{{name}}}" for name in ("Ll", "Lm", "Lo", "M", "P", "S")),
+)
 DIGIT, NUMERAL, UPPER_CASE, LOWER_CASE, MODIFIER, LETTER, MARK, PUNCTUATION, SIGN = range(9)
 UNCLASSED, SPACE = 9, 10
 N_CATEGORIES = 11

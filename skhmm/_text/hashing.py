@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._lanes import aligned, choose, prefetch
 
 ABSENT = -1
@@ -198,7 +198,7 @@ def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, sto
     mixed = unsigned(size)
     for index in range(start, stop):
         mixed = mix(mixed, codes[unsigned(index)])
-    key = np.int64(mixed >> unsigned(4)) | _HASHED
+    key = signed(mixed >> unsigned(4)) | _HASHED
     while True:
         span = find(table, key)
         if span == ABSENT:

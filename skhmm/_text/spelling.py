@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._text.characters import (
     CATEGORY,
     LETTER,
@@ -29,7 +29,7 @@ _SHAPE_RUNS, _LONG_WORD = 4, 8
 @inlined
 def _key(mixed: int, feature: int) -> int:
     """Keep 57 bits of a hash, which makes it unlikely that any two features share a key."""
-    return np.int64(mixed >> unsigned(7)) * N_FEATURES + feature
+    return signed(mixed >> unsigned(7)) * N_FEATURES + feature
 
 
 @inlined
