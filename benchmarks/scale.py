@@ -13,9 +13,9 @@ from benchmarks.corpora import segmented, size, tagged
 from benchmarks.memory import peak_of_fit
 from benchmarks.options import options
 from benchmarks.peers.hmms import TnTTagger
-from benchmarks.speed.batches import peer_tagger, segmenter, sentences, tagger, texts, throughput
+from benchmarks.speed.batches import peer_tagger, segmenter, sentences, tagger, texts
 from benchmarks.tables import Figure, goal, number, print_figures, print_table
-from benchmarks.timing import added_megabytes, in_new_process, race
+from benchmarks.timing import added_megabytes, race, seconds
 from skhmm import HMMSegmenter, HMMTagger
 
 TURKISH = "turkish-morphology"
@@ -51,16 +51,12 @@ def segment_one_text(times):
     return segmenter().predict, ["".join(texts(2_000_000 * times))[: 2_000_000 * times]]
 
 
-def cost(prepare, times):
-    job, *data = prepare(times)
-    # A first small call loads the kernels. Only a lone sentence has to be shortened for it.
-    job(*(rows[:100] if len(rows) > 1 else [rows[0][:100]] for rows in data))
-    return added_megabytes(job, *data), race([job], *data, repeats=min(options.repeats, 3))[0]
-
-
 def growth(prepare):
-    small, large = (in_new_process(cost, prepare, times) for times in (1, 10))
-    pairs = [(small[1], large[1], "s"), (small[0], large[0], "MB")]
+    calls = prepare(1), prepare(10)
+    seconds(*calls[0])  # Loads the kernels.
+    rounds = [[seconds(*call) for call in calls] for _ in range(min(options.repeats, 3))]
+    times = map(min, zip(*rounds, strict=True))
+    pairs = [(*times, "s"), (*(added_megabytes(*call) for call in calls), "MB")]
     cells = [f"{number(a)} to {number(b)} {unit} ({b / a:.1f}×)" for a, b, unit in pairs]
     return [*cells, goal(f"{MOST_GROWTH}×", all(b <= MOST_GROWTH * a for a, b, _ in pairs))]
 
@@ -90,8 +86,11 @@ def turkish_file():
 
 
 def turkish_speed():
-    theirs = peer_tagger(TnTTagger, TURKISH).predict
-    return throughput(tagger(TURKISH).predict, "TnT", theirs, tagged(TURKISH).X_test, 20)
+    batch = tagged(TURKISH).X_test
+    (ours,) = race([tagger(TURKISH).predict], batch)
+    # With this many tags TnT takes many seconds, so one run is steady.
+    theirs = seconds(peer_tagger(TnTTagger, TURKISH).predict, batch)
+    return Figure(size(batch) / ours, "tokens/s", "TnT", size(batch) / theirs, 20)
 
 
 def turkish_errors():

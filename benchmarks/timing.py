@@ -1,10 +1,11 @@
-"""Measuring time and memory. Memory is read from Linux's /proc."""
+"""Measuring time and memory."""
 
 import gc
 import json
 import multiprocessing
 import re
 import time
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -36,22 +37,19 @@ def race(jobs, *data, repeats=None) -> list[float]:
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def _status(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-6
-
-
 def peak_megabytes() -> float:
-    """Return the most memory that this process has held."""
-    return _status("VmHWM")
+    """Return the most memory that this process has held, which only Linux tells."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-6
 
 
 def added_megabytes(job, *data) -> float:
-    """Return how far one call raises this process's memory. Use it in a new process."""
-    gc.collect()
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = _status("VmRSS")
+    """Return the peak of what one call allocates, in Python, NumPy and the kernels."""
+    # The process's size would hide whatever reuses memory that earlier work freed.
+    tracemalloc.start()
     job(*data)
-    return peak_megabytes() - before
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def in_new_process(function, *arguments):

@@ -1,5 +1,6 @@
 """`predict`: large batches, one sentence a call, and workers."""
 
+import warnings
 from functools import partial
 
 import rjieba
@@ -66,6 +67,7 @@ def two_jobs_on_little(make, batch):
 def dask_workers():
     from distributed import Client, LocalCluster
 
+    warnings.filterwarnings("ignore", "Sending large graph")  # That is the cost being measured.
     serial, spread, batch = segmenter(), segmenter(n_jobs=2), texts(10_000_000)
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
