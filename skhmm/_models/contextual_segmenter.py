@@ -37,7 +37,7 @@ _LAYOUT: Layout = {
 }
 
 # A training word's gain is this, to the power of its length (up to a point) plus one.
-_WORD_GAIN, _LONG_WORD = 1.22, 8
+_WORD_GAIN, _LONG_WORD = 1.35, 6
 # About how many digits, and how many Latin letters, Unicode has.
 _CLASS_SIZE = 1000
 

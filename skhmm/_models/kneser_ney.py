@@ -17,11 +17,11 @@ from skhmm._models.entries import Entries, build_entries
 from skhmm._text.hashing import index_keys, pair_keys
 
 # The discounts of a count of 1 and of 2 or more; the same for single units.
-_DISCOUNTS, _UNIT_DISCOUNTS = (0.92, 1.47), (0.7, 0.7)
+_DISCOUNTS, _UNIT_DISCOUNTS = (0.95, 1.6), (0.7, 0.7)
 # Pseudo-counts: for steps between states, for a step given the unit before, and for a gap.
 STEP_COUNT, _AFTER_COUNT, _GAP_COUNT = 0.3, 12.0, 0.25
 # The factors overlap with the language model, so each counts for less than it claims.
-_GAP_POWER, _CLASS_POWER, _CUT_ODDS = 0.8, 0.4, 0.6
+_GAP_POWER, _CLASS_POWER, _CUT_ODDS = 0.85, 0.35, 0.65
 # Units are classed by kind, and by how often they are a word alone.
 _ALONE_BINS = (0.05, 0.15, 0.4)
 
