@@ -50,8 +50,13 @@ def check_number(value: Any, name: str, low: float, high: float, kind: type = Re
     message = f"{name} must be {noun} from {low:,} to {high:,}, got {describe(value)}."
     if not isinstance(value, kind) or isinstance(value, bool):
         raise TypeError(message)
-    if not low <= float(value) <= high:  # type: ignore[arg-type]
+    if not low <= _exact(value) <= high:
         raise ValueError(message)
+
+
+def _exact(number: Any) -> Any:
+    # A huge integer overflows a float, and a huge bound overflows NumPy's single precision.
+    return int(number) if isinstance(number, Integral) else float(number)
 
 
 def sorted_tags(tags: Any) -> list[Symbol]:
@@ -89,15 +94,18 @@ class ChainEstimator(BaseEstimator):
         self._learnt, self._cached_decoder = learnt, None
         return self
 
-    def _check_n_jobs(self) -> None:
-        if self.n_jobs is not None:
+    def _check_n_jobs(self) -> int | None:
+        """Return `n_jobs`, which may have been set since the fit."""
+        # The usual values skip the general check, which a call with one sentence would feel.
+        if not (self.n_jobs is None or (type(self.n_jobs) is int and 0 < abs(self.n_jobs) < 1000)):
             check_number(self.n_jobs, "n_jobs", -100_000, 100_000, Integral)
             if self.n_jobs == 0:
                 raise ValueError("n_jobs must not be 0; None or 1 is serial and -1 is all cores.")
+        return self.n_jobs
 
     def _run(self, task: tasks.Task, X: Any, cost: int = 1) -> Predictions:
         decoder = self._decoder()
-        return Predictions(run(task, decoder, self._sentences(X), self.n_jobs, cost))
+        return Predictions(run(task, decoder, self._sentences(X), self._check_n_jobs(), cost))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -162,7 +170,7 @@ class ChainEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         name = type(self).__name__
-        version = state.get("format_version")
+        version = state.get("format_version") if isinstance(state, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise ValueError(
                 f"This {name} was saved in format {version} by a newer skhmm, and this one reads "
@@ -175,5 +183,5 @@ class ChainEstimator(BaseEstimator):
             if state.keys() & {"settings", "arrays", "crc"}:
                 require(checksum(state["arrays"]) == state["crc"], "its checksum is wrong")
                 self._keep(self._restore(dict(state["settings"]), state["arrays"]))
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
             raise ValueError(f"This saved {name} is damaged: {error!r}") from error

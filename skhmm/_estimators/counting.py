@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -38,6 +39,11 @@ class Counted:
     def classes(self) -> list[Symbol]:
         tags = self.counts.vocabularies["labels"]
         return sorted_tags(tags) if self.settings["sorted"] else list(tags)
+
+    @cached_property
+    def vocabulary(self) -> dict[Symbol, int]:
+        """A copy for users, since kernels trust the counts to match their own vocabulary."""
+        return dict(self.counts.vocabularies["symbols"])
 
     @property
     def tallies(self) -> Tallies:
@@ -109,7 +115,8 @@ class HiddenMarkovModel(ChainEstimator):
 
     def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Counted:
         _check_model(settings["model"], settings["smoothing"])
-        counts = unpack_counts(arrays, self._MODELS[settings["model"]].layout)
+        layout = self._MODELS[settings["model"]].layout
+        counts = unpack_counts(arrays, layout, relative=settings["model"] == "contextual")
         _check_tags(counts.vocabularies["labels"], settings["scheme"])
         flags = {name: bool(settings[name]) for name in ("paired", "sorted")}
         return self._from_counts(counts, settings | flags)
@@ -171,7 +178,8 @@ class HiddenMarkovModel(ChainEstimator):
         ndarray of shape (n_sentences,)
         """
         decoder = self._likelihood_decoder()
-        return np.array(run(tasks.likelihoods, decoder, self._sentences(X), self.n_jobs), float)
+        sentences, n_jobs = self._sentences(X), self._check_n_jobs()
+        return np.array(run(tasks.likelihoods, decoder, sentences, n_jobs), float)
 
     def emission_log_prob(self, symbols: Any) -> np.ndarray:
         """Return the smoothed log P(symbol | class).
@@ -193,7 +201,7 @@ class HiddenMarkovModel(ChainEstimator):
     @property
     def vocabulary_(self) -> dict[Symbol, int]:
         """The column of each training symbol in `emission_counts_`."""
-        return self._fitted().counts.vocabularies["symbols"]
+        return self._fitted().vocabulary
 
     @property
     def startprob_(self) -> np.ndarray:
@@ -210,7 +218,7 @@ class HiddenMarkovModel(ChainEstimator):
         """The weighted count of each class with each symbol, of shape (n_classes, n_symbols)."""
         tallies = self._fitted().tallies
         (symbols, labels), counts = tallies.emissions
-        shape = tallies.n_labels, len(self.vocabulary_)
+        shape = tallies.n_labels, len(tallies.vocabulary("symbols"))
         return sparse.csr_array((counts, (labels, symbols)), shape=shape)
 
 
@@ -229,7 +237,8 @@ def _check_addable(parts: Sequence[Counted], scheme: Any, names: Sequence[str]) 
             )
         if ours["paired"] != theirs["paired"]:
             raise ValueError(
-                f"Only one of {names[0]} and {name} has (word, tag) pairs in y; both or neither must."
+                f"Only one of {names[0]} and {name} has (word, tag) pairs in y; "
+                f"both or neither must."
             )
     _check_tags({tag: 0 for part in parts for tag in part.counts.vocabularies["labels"]}, scheme)
 
@@ -247,6 +256,8 @@ def merge(models: Iterable[Any]) -> Any:
     HMMTagger or HMMSegmenter
         A new estimator, with the parameters of the first.
     """
+    if not isinstance(models, Iterable):
+        raise TypeError(f"models must be a list of fitted models, got {describe(models)}.")
     models = list(models)
     if not models:
         raise ValueError("merge needs at least one model.")

@@ -137,7 +137,8 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         most = min(10 * MAX_TOKENS // max(length, 1), MAX_NODES // len(learnt.classes))
         check_number(n_sentences, "n_sentences", 0, most, Integral)
         symbols, labels = learnt.model.sample(n_sentences, length, check_random_state(random_state))
-        words, tags = np.array(list(self.vocabulary_), object), np.array(learnt.classes, object)
+        words = np.array(learnt.tallies.vocabulary("symbols"), object)
+        tags = np.array(learnt.classes, object)
         return words[symbols].tolist(), tags[labels].tolist()
 
 
@@ -154,7 +155,7 @@ def _check_names(names: Any, name: str) -> list[Symbol]:
 def _check_rows_sum_to_one(table: Any, name: str, shape: tuple[int, ...]) -> sparse.coo_array:
     try:
         table = table if sparse.issparse(table) else np.asarray(table, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{name} must be a table of numbers, got {describe(table)}.") from error
     if table.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, got {table.shape}.")

@@ -15,6 +15,9 @@ from skhmm._text.checks import Symbol
 
 FORMAT_VERSION = 1
 
+# No fit reaches these counts, in all and in mean weights, and smoothing them could overflow.
+_MOST, _MOST_RELATIVE = 1e150, 1e18
+
 
 def require(condition: Any, fault: str) -> None:
     if not condition:
@@ -69,26 +72,49 @@ def pack_counts(counts: Counts) -> dict[str, np.ndarray]:
     return arrays
 
 
-def unpack_counts(arrays: Mapping[str, np.ndarray], layout: Layout) -> Counts:
+def unpack_counts(arrays: Mapping[str, np.ndarray], layout: Layout, relative: bool) -> Counts:
+    """`relative` says that the model divides the counts by the mean weight."""
     counts = Counts(layout)
     counts.n_sentences, counts.total_weight = map(float, arrays["totals"])
-    require(0 < counts.n_sentences < np.inf and 0 < counts.total_weight < np.inf, "bad totals")
+    require(0 < counts.n_sentences < np.inf and 0 < counts.total_weight < _MOST, "bad totals")
+    most = _MOST
+    if relative:
+        most = min(most, _MOST_RELATIVE * (counts.total_weight / counts.n_sentences))
     for name, vocabulary in counts.vocabularies.items():
         symbols = unpack_symbols(f"vocabulary.{name}", arrays)
         vocabulary.update(zip(symbols, range(len(symbols)), strict=True))
     for name, windows in layout.items():
         values = np.array(arrays[f"{name}.counts"], np.float64)
-        require(values.ndim == 1 and np.all((values > 0) & (values < np.inf)), f"bad {name} counts")
+        require(values.ndim == 1 and np.all((values > 0) & (values < most)), f"bad {name} counts")
+        # Only a window that moves along whole sentences meets their boundary.
+        least = BOUNDARY if name == "emissions" or any(offset for _, offset in windows) else 0
         columns, outside = [], {}
         for index, (vocabulary_name, offset) in enumerate(windows):
             column = arrays[f"{name}.{index}"]
             size = len(counts.vocabularies[vocabulary_name])
             require(column.shape == values.shape and column.dtype.kind == "i", f"{name} is ragged")
-            require(np.all((column >= BOUNDARY) & (column < size)), f"{name} is out of range")
+            require(np.all((column >= least) & (column < size)), f"{name} is out of range")
             ends = column == BOUNDARY
             agree = np.array_equal(outside.setdefault(offset, ends), ends)
             require(agree, f"{name} has a label without a symbol")
             columns.append(np.array(column, np.int32))
         counts.add_rows(name, Tally(columns, values))
+    require(arrays.keys() == pack_counts(Counts(layout)).keys(), "it has another model's arrays")
     require(np.any(counts.rows("emissions").columns[-1] != BOUNDARY), "nothing was counted")
+    _check_contexts(counts)
     return counts
+
+
+def _check_contexts(counts: Counts) -> None:
+    """A symbol and label that come earlier in some window must have a count of their own."""
+
+    def cells(name: str, offset: int) -> np.ndarray:
+        columns = dict(zip(counts.layout[name], counts.rows(name).columns, strict=True))
+        size = len(counts.vocabularies["labels"]) + 1
+        return columns["symbols", offset].astype(np.int64) * size + columns["labels", offset]
+
+    for name, windows in counts.layout.items():
+        for vocabulary, offset in windows:
+            if vocabulary == "symbols" and offset < 0 and ("labels", offset) in windows:
+                known = np.isin(cells(name, offset), cells("emissions", 0))
+                require(known.all(), f"{name} has a context that was never counted")

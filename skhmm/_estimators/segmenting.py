@@ -97,6 +97,11 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):
         """Cut each text into words, as `predict` does, for the next step of a pipeline."""
         return self.predict(X)
 
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> list[list[str]]:
+        """Fit, and then cut the same texts."""
+        # X is read twice, which would leave nothing of an iterator.
+        return super().fit_transform(check_texts(X), y, **fit_params)
+
     def predict_spans(self, X: Any) -> list[list[tuple[int, int]]]:
         """Return where each word of `predict` is: ``text[start:end] == word``.
 
@@ -111,7 +116,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):
         """
         words = self._decoder()
         decoder = SpanDecoder(words.model, words.user_words, words.lexicon)
-        return Predictions(run(tasks.best, decoder, self._sentences(X), self.n_jobs))
+        return Predictions(run(tasks.best, decoder, self._sentences(X), self._check_n_jobs()))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return F1 over the spans of the words.

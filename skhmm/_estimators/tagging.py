@@ -13,10 +13,13 @@ from skhmm._text.checks import (
     Rows,
     Symbol,
     check_rows,
+    check_same_count,
     check_same_lengths,
+    check_symbols,
     describe,
     split_pairs,
 )
+from skhmm._text.gold import is_cut_otherwise
 from skhmm._text.matching import span_f1, token_accuracy
 from skhmm._text.schemes import detect_scheme
 
@@ -63,7 +66,7 @@ class Tagger(ChainEstimator):
         decoder = self._decoder()
         rows = check_rows(X, "X")
         labels = None if fixed is None else self._fixed_labels(rows, fixed)
-        return Predictions(run(tasks.best, decoder, Chunk(rows, 0, labels), self.n_jobs))
+        return Predictions(run(tasks.best, decoder, Chunk(rows, 0, labels), self._check_n_jobs()))
 
     def _fixed_labels(self, rows: Rows, fixed: Any) -> list[list[int]]:
         fixed = check_rows(fixed, "fixed", '[[None, "NN"], [None]]')
@@ -73,7 +76,8 @@ class Tagger(ChainEstimator):
         def label(tag: Any, sentence: int, position: int) -> int:
             if isinstance(tag, tuple | list) and len(tag) == 2:
                 tag = tag[1]
-            if not isinstance(tag, str | int | np.integer | None) or tag not in labels:
+            is_symbol = isinstance(tag, str | int | np.integer | None) and type(tag) is not bool
+            if not is_symbol or tag not in labels:
                 raise ValueError(
                     f"Sentence {sentence} of fixed has {describe(tag)} at position {position}, "
                     f"which is neither None nor one of the tags in classes_."
@@ -96,13 +100,14 @@ class Tagger(ChainEstimator):
             The weight of each sentence.
         """
         rows, gold = check_rows(X, "X"), check_rows(y, "y")
+        check_same_count(rows, gold, ("X", "y"))
         tags = self.predict(rows)
         if self._decoder().paired:
             tags = [[tag for _, tag in row] for row in tags]
         pairs = split_pairs(gold, "y")
-        if pairs is not None and pairs[0] != list(map(list, rows)):
+        gold_tags = check_symbols(gold if pairs is None else pairs[1], "y", "tag")
+        if pairs is not None and is_cut_otherwise(rows, pairs[0]):
             predicted = [list(zip(*row, strict=True)) for row in zip(rows, tags, strict=True)]
             return span_f1(gold, predicted, sample_weight)
-        gold = gold if pairs is None else pairs[1]
-        check_same_lengths(rows, gold, ("X", "y"))
-        return token_accuracy(gold, tags, sample_weight)
+        check_same_lengths(rows, gold_tags, ("X", "y"))
+        return token_accuracy(gold_tags, tags, sample_weight)

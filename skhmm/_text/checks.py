@@ -1,7 +1,7 @@
 """Checks on the nesting, types and lengths of input. Every error names its sentence."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set, Sized
 from itertools import chain
 from typing import Any
 
@@ -17,6 +17,11 @@ _PAIRS = (tuple, list, np.ndarray)
 def describe(value: object) -> str:
     """Show a value of any size, and its type, in an error message."""
     return f"{reprlib.repr(value)} ({type(value).__name__})"
+
+
+def lengths_of(items: Sequence[Sized]) -> np.ndarray:
+    """Return the length of each item."""
+    return np.fromiter(map(len, items), np.int64, len(items))
 
 
 def is_ordered(value: object) -> bool:
@@ -137,7 +142,7 @@ def check_weights(sample_weight: Any, n_sentences: int) -> np.ndarray:
         return np.ones(n_sentences)
     try:
         weights = np.array(sample_weight, dtype=np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(
             f"sample_weight must hold one number for each sentence, got {describe(sample_weight)}."
         ) from error

@@ -1,6 +1,6 @@
 """Training data, checked and numbered. Sentences that are empty or weigh nothing are left out."""
 
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +14,11 @@ from skhmm._text.checks import (
     check_symbols,
     check_texts,
     check_weights,
+    lengths_of,
     split_pairs,
 )
 from skhmm._text.matching import check_spelling, split_words
-from skhmm._text.symbols import lengths_of, number_symbols
+from skhmm._text.symbols import number_symbols
 from skhmm._text.units import CUT, GAP, START, STATE_OF_CUTS, STOP, Alphabet, Units
 
 MAX_TAGS = 5000
@@ -57,6 +58,19 @@ def _require_y(y: Any) -> None:
         )
 
 
+def is_cut_otherwise(tokens: Rows, words: Rows) -> bool:
+    """Whether the words of y's pairs differ from X's tokens. They must spell the same texts."""
+    tokens, words = check_symbols(tokens, "X", "token"), check_symbols(words, "y", "word")
+    if words == list(map(list, tokens)):
+        return False
+    for index, (ours, theirs) in enumerate(zip(tokens, words, strict=True)):
+        if list(ours) != theirs and int in map(type, chain(ours, theirs)):
+            raise ValueError(f"Sentence {index} has other tokens in X than in the pairs of y.")
+    texts = map("".join, check_symbols(tokens, "X", "token", integers=False))
+    check_spelling(list(texts), words, ("X", "y"))
+    return True
+
+
 def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
     """Check a tagger's training data. Where y holds pairs, their words are the tokens."""
     _require_y(y)
@@ -65,10 +79,8 @@ def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
     pairs = split_pairs(rows, "y")
     if pairs is not None:
         words, rows = pairs
-        if words != tokens:
-            texts = map("".join, check_symbols(tokens, "X", "token", integers=False))
-            check_spelling(list(texts), words, ("X", "y"))
-        tokens = words
+        if is_cut_otherwise(tokens, words):
+            tokens = words
     check_same_lengths(tokens, rows, ("X", "y"))
     weights = check_weights(sample_weight, len(rows))
     if not weights.all():

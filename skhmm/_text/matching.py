@@ -20,6 +20,7 @@ from skhmm._text.checks import (
     check_same_lengths,
     check_symbols,
     check_weights,
+    lengths_of,
     split_pairs,
 )
 
@@ -104,11 +105,6 @@ def ratio(numerator: Any, denominator: Any) -> Any:
     """Divide a count, or an array of them, by its total. 0 / 0 is 0."""
     quotient = numerator / np.where(denominator == 0, 1, denominator)
     return quotient if np.ndim(quotient) else float(quotient)
-
-
-def lengths_of(items: Sequence[Any]) -> np.ndarray:
-    """Return the length of each item."""
-    return np.fromiter(map(len, items), np.intp, len(items))
 
 
 def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:

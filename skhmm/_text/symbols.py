@@ -1,13 +1,12 @@
 """Tokens and tags as numbers, and strings as arrays of code points."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import chain, count
 
 import numpy as np
 
 from skhmm._compile import kernel, unsigned
-from skhmm._text.checks import Rows, Symbol, check_symbols
+from skhmm._text.checks import Rows, Symbol, check_symbols, lengths_of
 from skhmm._text.hashing import Spans
 
 # Begins the digits of an integer token. It is past Unicode, so 1 and "1" stay apart.
@@ -20,10 +19,6 @@ def to_codes(text: str) -> np.ndarray:
 
 def to_text(codes: np.ndarray) -> str:
     return str(codes.data, "utf-32-le", "surrogatepass")
-
-
-def lengths_of(items: Sequence[Sequence[object]]) -> np.ndarray:
-    return np.fromiter(map(len, items), np.int64, len(items))
 
 
 def to_strings(spans: Spans) -> list[str]:
