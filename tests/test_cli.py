@@ -64,7 +64,7 @@ def trained(run):
 
 
 def test_train_saves_an_estimator(run):
-    run("train tagger pos.txt - -o model.gz --model classic --smoothing 0.5", "hi/UH\n")
+    run("train tagger pos.txt - -o model.gz --model classic --smoothing 0.5", "hi/UH\n" * 5)
     model = joblib.load("model.gz")
     assert model.get_params() == skhmm.HMMTagger(model="classic", smoothing=0.5).get_params()
     assert model.predict([["hi"], ["a", "cat"]]) == [["UH"], ["DT", "NN"]]
