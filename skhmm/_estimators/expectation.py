@@ -20,8 +20,8 @@ from skhmm._models.counts import Counts, Tallies, share, sum_cells
 from skhmm._text.checks import Symbol
 from skhmm._text.symbols import lengths_of
 
-# The most symbols times states. A fit holds about twenty tables of this size.
-MAX_CELLS = 50_000_000
+# The most symbols times states. A fit needs up to 200 bytes for each.
+MAX_CELLS = 20_000_000
 # In the first model, new symbols share so little that the known ones keep their probabilities.
 _NEW_SHARE = 1e-12
 
