@@ -9,15 +9,28 @@ if TYPE_CHECKING:
     from skhmm._estimators.base import Predictions
     from skhmm._estimators.baum_welch import BaumWelch
     from skhmm._estimators.counting import merge
+    from skhmm._estimators.crf_segmenter import CRFSegmenter
+    from skhmm._estimators.crf_tagger import CRFTagger
     from skhmm._estimators.decoding import decode
     from skhmm._estimators.hmm_segmenter import HMMSegmenter
     from skhmm._estimators.hmm_tagger import HMMTagger
 
-__all__ = ["BaumWelch", "HMMSegmenter", "HMMTagger", "Predictions", "decode", "merge"]
+__all__ = [
+    "BaumWelch",
+    "CRFSegmenter",
+    "CRFTagger",
+    "HMMSegmenter",
+    "HMMTagger",
+    "Predictions",
+    "decode",
+    "merge",
+]
 
 # Importing scikit-learn and numba takes a second, which the readers and `skhmm --help` can skip.
 _HOMES = {
     "BaumWelch": "baum_welch",
+    "CRFSegmenter": "crf_segmenter",
+    "CRFTagger": "crf_tagger",
     "HMMSegmenter": "hmm_segmenter",
     "HMMTagger": "hmm_tagger",
     "Predictions": "base",

@@ -34,7 +34,14 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         )
     if argv and argv[0] in commands.choices:
         # Only this method lets an optional file follow an option, and it cannot do subcommands.
-        return commands.choices[argv[0]].parse_intermixed_args(argv[1:])
+        command = commands.choices[argv[0]]
+        args = command.parse_intermixed_args(argv[1:])
+        if args.command == "train":
+            tuned = RECIPES[args.model].tuned
+            for other in {recipe.tuned for recipe in RECIPES.values()} - {tuned}:
+                if getattr(args, other):
+                    command.error(f"--model {args.model} takes --{tuned}, not --{other}")
+        return args
     return parser.parse_args(argv)
 
 
@@ -51,6 +58,12 @@ def _train(parser: argparse.ArgumentParser) -> None:
         type=_numbers,
         metavar="S[,S...]",
         help="one value, or several to choose from by cross-validation (default: 1)",
+    )
+    tuning.add_argument(
+        "--alpha",
+        type=_numbers,
+        metavar="A[,A...]",
+        help="the same for the L2 penalty of --model crf, which has no smoothing (default: 1)",
     )
     tuning.add_argument(
         "--search", action="store_true", help="choose from five usual values by cross-validation"

@@ -30,7 +30,9 @@ def run(args: Namespace) -> None:
         if values:
             best = values[0] if len(values) == 1 else _search(model, recipe.tuned, values, X, y)
             model.set_params(**{recipe.tuned: best})
-        joblib.dump(model.fit(X, y).set_params(n_jobs=None), sink)
+        quiet = {"verbose": 0} if "verbose" in model.get_params() else {}
+        model.set_params(**dict.fromkeys(quiet, sys.stderr.isatty())).fit(X, y)
+        joblib.dump(model.set_params(n_jobs=None, **quiet), sink)
     print(
         f"Trained a {args.task} on {len(y):,} sentences and {sum(map(len, y)):,} words, "
         f"with {recipe.tuned} {getattr(model, recipe.tuned):g}.",

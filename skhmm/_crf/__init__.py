@@ -1,0 +1,1 @@
+"""Conditional random fields: features, their weights and a trainer. Inference is the HMMs'."""

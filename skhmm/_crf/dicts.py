@@ -1,0 +1,69 @@
+"""Features that the user made: a dict for each token, as sklearn-crfsuite takes them."""
+
+from collections.abc import Mapping, Set
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from skhmm._crf.features import Features, hash_spans, to_key
+from skhmm._text.checks import Rows, describe, lengths_of
+from skhmm._text.symbols import spell
+
+# Scores are summed in single precision.
+_GREATEST_VALUE = 1e15
+
+
+def read_dicts(rows: Rows, first: int) -> Features:
+    """Check and flatten dicts of features; `first` numbers the rows in errors."""
+    names: list[str] = []
+    numbers: dict[int, float] = {}  # By place in `names`, the values that are not 1.
+    offsets = [0]
+    for index, row in enumerate(rows, first):
+        for position, token in enumerate(row):
+            try:
+                if not isinstance(token, dict | Mapping):
+                    raise TypeError("like the first training token, each must be a dict")
+                _flatten(token, "", names, numbers)
+            except (TypeError, ValueError, RecursionError) as error:
+                kind = TypeError if isinstance(error, TypeError) else ValueError
+                raise kind(
+                    f"Sentence {index} of X has {describe(token)} at position {position}; {error}."
+                ) from None
+            offsets.append(len(names))
+    values = np.ones(len(names), np.float32)
+    values[list(numbers)] = list(numbers.values())
+    keys = to_key.py_func(hash_spans(spell([names])), 0)  # type: ignore[attr-defined]
+    return Features(lengths_of(rows), np.array(offsets, np.int64), keys, values)
+
+
+def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, float]) -> None:
+    for key, value in features.items():
+        if isinstance(value, str):
+            names.append(f"{prefix}{key}:{value}")
+        elif value is False:
+            pass
+        elif isinstance(value, float | int | np.bool_ | Real):
+            if (
+                not -_GREATEST_VALUE
+                <= (value.item() if isinstance(value, np.generic) else value)
+                <= _GREATEST_VALUE
+            ):
+                raise ValueError(f"the feature {key!r} is NaN or beyond ±{_GREATEST_VALUE:g}")
+            if value:
+                numbers[len(names)] = float(value)
+                names.append(f"{prefix}{key}")
+        elif isinstance(value, Mapping):
+            _flatten(value, f"{prefix}{key}:", names, numbers)
+        elif isinstance(value, np.ndarray) and value.ndim == 1:
+            _flatten({key: value.tolist()}, prefix, names, numbers)
+        elif isinstance(value, list | tuple | Set) and all(isinstance(v, str) for v in value):
+            # Sorted, because a set's order changes from one process to the next.
+            names += [f"{prefix}{key}:{item}" for item in sorted(value)]
+        elif isinstance(value, list | tuple):
+            _flatten(dict(enumerate(value)), f"{prefix}{key}:", names, numbers)
+        else:
+            raise TypeError(
+                f"the feature {key!r} is {describe(value)}, not a string, a number, a bool, or a "
+                f"list or dict of those"
+            )

@@ -1,0 +1,47 @@
+"""Features and their weights together, as the models that the estimators decode with."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from skhmm._crf.features import Features
+from skhmm._crf.texts import TextReader
+from skhmm._crf.weights import Weights
+from skhmm._inference.lattice import Lattice, chain
+from skhmm._models.interface import fix_labels
+from skhmm._models.segmentation import state_chain
+from skhmm._text.checks import Rows
+from skhmm._text.units import Units
+from skhmm._text.word_lists import Favoured
+
+# Describes rows of tokens, given the number of the first for its errors.
+Reader = Callable[[Rows, int], Features]
+
+
+class TagField:
+    """No legal path has weight zero, so there is never anything to relax."""
+
+    prunes = False
+
+    def __init__(self, reader: Reader, weights: Weights) -> None:
+        self._reader, self._weights, self.legal = reader, weights, weights.legal
+
+    def read(self, rows: Rows, first: int) -> Features:
+        return self._reader(rows, first)
+
+    def lattice(
+        self, tokens: Features, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
+    ) -> Lattice:
+        nodes = fix_labels(self._weights.node_weights(tokens), fixed)
+        return chain(lengths, nodes, self._weights.steps)
+
+
+class SegmentField:
+    """A lexicon sways the HMM, whose opinions are features."""
+
+    def __init__(self, reader: TextReader, weights: Weights) -> None:
+        self._reader, self._weights, self.alphabet = reader, weights, reader.alphabet
+
+    def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
+        nodes = self._weights.node_weights(self._reader(units, favoured))
+        return state_chain(units, nodes, self._weights.steps, None)

@@ -1,0 +1,53 @@
+"""A hidden Markov model's posteriors, as the first attributes of each position."""
+
+import math
+
+import numpy as np
+
+from skhmm._compile import kernel
+from skhmm._crf.features import MISSING, PARTS, Template, single
+from skhmm._inference.lattice import Lattice
+from skhmm._inference.posteriors import posteriors
+
+# The three likeliest labels, the strength of each, and how sure the first is.
+BEST, SECOND, THIRD, _BEST_STRENGTH, _, _, SURENESS, N_OPINIONS = range(8)
+
+OPINION_TEMPLATES = [
+    *(Template([(BEST + rank, 0)], value=_BEST_STRENGTH + rank) for rank in range(3)),
+    single(BEST, 2),
+    Template([(BEST, 0), (SURENESS, 0)]),
+]
+
+# A label's strength grows with its log-probability, from 0 at this probability to the most at 1.
+_LEAST_CHANCE, _MOST_STRENGTH = 1e-3, 3
+_SURE = (0.6, 0.8, 0.95, 0.99, 0.999)
+
+
+def with_opinions(lattice: Lattice, labels: np.ndarray, n_attributes: int) -> np.ndarray:
+    """Return a table of attributes with the opinions filled in. `labels` renumbers the HMM's."""
+    return _opinions(posteriors(lattice, len(labels), np.empty(0))[0], labels, n_attributes)
+
+
+@kernel
+def _opinions(marginals: np.ndarray, labels: np.ndarray, n_attributes: int) -> np.ndarray:
+    attributes = np.zeros((len(marginals), n_attributes), np.int64)
+    for position in range(len(marginals)):
+        first = second = third = (_LEAST_CHANCE, MISSING)
+        for column in range(len(labels)):
+            entry = marginals[position, column], labels[column] + 1
+            if entry[0] > first[0]:
+                first, second, third = entry, first, second
+            elif entry[0] > second[0]:
+                second, third = entry, second
+            elif entry[0] > third[0]:
+                third = entry
+        for rank, (chance, label) in enumerate((first, second, third)):
+            if label != MISSING:
+                strength = _MOST_STRENGTH * (1 - math.log(chance) / math.log(_LEAST_CHANCE))
+                attributes[position, BEST + rank] = label
+                attributes[position, _BEST_STRENGTH + rank] = int(PARTS * strength)
+        sureness = 1
+        for level in _SURE:
+            sureness += first[0] > level
+        attributes[position, SURENESS] = sureness
+    return attributes

@@ -1,0 +1,103 @@
+"""The weights of features and steps, and the scores that they give.
+
+A feature's weights are a row with a cell for each label at each position of its window. A rare
+feature keeps only the cells that it was seen with, so that memory follows the size of the corpus
+and not the number of labels.
+"""
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel, unsigned
+from skhmm._crf.features import WINDOW_BITS, Features, window_of
+from skhmm._inference.lattice import chain_steps
+from skhmm._lanes import prefetch
+from skhmm._models.scores import to_weights
+from skhmm._text.hashing import ABSENT, AHEAD, find_all, table_of
+
+# A row is one number. From the top: its first cell, its number of cells, and its window.
+_SIZE_BITS = 16
+
+
+def pack_rows(keys: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the rows of features whose cells lie end to end."""
+    starts = np.cumsum(sizes) - sizes
+    return (starts << _SIZE_BITS | sizes) << WINDOW_BITS | keys & (2**WINDOW_BITS - 1)
+
+
+@inlined
+def unpack_row(row: int) -> tuple[int, int]:
+    """Return a row's first cell and its number of cells."""
+    return row >> (_SIZE_BITS + WINDOW_BITS), row >> WINDOW_BITS & (2**_SIZE_BITS - 1)
+
+
+def full_sizes(keys: np.ndarray, n_labels: int | np.ndarray) -> np.ndarray:
+    """Return the number of cells that each feature has if it keeps them all."""
+    return window_of.py_func(keys)[1] * n_labels  # type: ignore[attr-defined]
+
+
+class Weights:
+    """Everything that training sets."""
+
+    def __init__(
+        self,
+        keys: np.ndarray,  # int64 (features,)
+        sizes: np.ndarray,  # int64 (features,)
+        places: np.ndarray,  # uint16 (cells,): unless the row is full, where in it each cell is
+        cells: np.ndarray,  # float32 (cells,)
+        transitions: np.ndarray,  # float64 (K + 1, K + 1), laid out as `legal` is
+        legal: np.ndarray,
+    ) -> None:
+        self.keys, self.sizes, self.places, self.cells = keys, sizes, places, cells
+        self.transitions, self.legal = transitions, legal
+        self.steps = step_weights(chain_steps(transitions), chain_steps(legal))
+        self._table = table_of(keys)
+        self._table[:, 1] = np.append(pack_rows(keys, sizes), ABSENT)[self._table[:, 1]]
+
+    def node_weights(self, features: Features) -> np.ndarray:
+        """Return the weight of each label at each position, with a spare last row."""
+        found = features._replace(keys=features.keys.copy())
+        _find_rows(self._table, found.keys)
+        return to_weights(score(found, self.places, self.cells, len(self.legal) - 1))
+
+
+def step_weights(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
+    return to_weights(np.where(legal, scores, -np.inf)[None])[0]
+
+
+@kernel
+def _find_rows(table: np.ndarray, keys: np.ndarray) -> None:
+    find_all(table, keys)
+    for index in range(len(keys)):
+        keys[index] = max(keys[index], 0)  # Row 0 has no cells.
+
+
+@kernel
+def score(features: Features, places: np.ndarray, cells: np.ndarray, n_labels: int) -> np.ndarray:
+    """Return scores, positions by labels, with a spare last row. The keys have become rows."""
+    lengths, offsets, rows, values = features
+    scores = np.zeros(len(offsets) * n_labels, np.float32)
+    stop = 0
+    for length in lengths:
+        start, stop = stop, stop + length
+        low, high = start * n_labels, stop * n_labels
+        for position in range(start, stop):
+            for feature in range(offsets[position], offsets[position + 1]):
+                prefetch(cells, unpack_row(rows[unsigned(min(feature + AHEAD, len(rows) - 1))])[0])
+                row, value = rows[unsigned(feature)], values[unsigned(feature)]
+                (first, size), (before, width) = unpack_row(row), window_of(row)
+                base = (position - before) * n_labels
+                if size == width * n_labels:
+                    skipped = max(low - base, 0)
+                    first, base = first + skipped, base + skipped
+                    for cell in range(min(size - skipped, high - base)):
+                        scores[unsigned(base + cell)] += value * cells[unsigned(first + cell)]
+                else:
+                    for cell in range(first, first + size):
+                        place = base + places[unsigned(cell)]
+                        if low <= place < high:
+                            scores[unsigned(place)] += value * cells[unsigned(cell)]
+    table = np.empty((len(offsets), n_labels), np.float64)
+    for position in range(len(table)):
+        for label in range(n_labels):
+            table[position, label] = scores[unsigned(position * n_labels + label)]
+    return table

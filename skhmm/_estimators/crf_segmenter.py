@@ -1,0 +1,104 @@
+"""The conditional random field that cuts text into words."""
+
+from typing import Any
+
+import numpy as np
+
+from skhmm._crf.features import Features
+from skhmm._crf.models import SegmentField
+from skhmm._crf.texts import TextReader
+from skhmm._crf.training import Schedule
+from skhmm._crf.weights import Weights
+from skhmm._estimators.counting import Counted
+from skhmm._estimators.crf import ConditionalRandomField, Lesson, check_lengths, out_of_fold
+from skhmm._estimators.hmm_segmenter import HMMSegmenter
+from skhmm._estimators.segmenting import Segmenter
+from skhmm._text.checks import Symbol, check_texts, check_weights
+from skhmm._text.gold import read_segmented, read_words
+from skhmm._text.units import STATES
+
+
+class CRFSegmenter(Segmenter, ConditionalRandomField):
+    """Cut unspaced text into words with a linear-chain conditional random field.
+
+    The features are the characters around each one, the training words that match there, and the
+    posteriors of an `HMMSegmenter` that is fitted along the way. That class's rules for
+    whitespace, grapheme clusters, numbers and foreign words hold here too.
+
+    Parameters
+    ----------
+    alpha : float, default=1.0
+        The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
+    user_words : collection of str or of lists of str, optional
+        Words that always come out whole. An entry that is a list of words forces that split.
+    lexicon : collection of str, optional
+        Words that are made likelier, not forced. This is the place for a big word list.
+    random_state : int, RandomState or None, default=0
+        Sets the order of the texts in training, and which features are dropped from them.
+    verbose : int or bool, default=0
+        Whether `fit` shows its progress on standard error.
+    n_jobs : int, optional
+        How many joblib workers decode a large batch.
+
+    Examples
+    --------
+    >>> from skhmm import CRFSegmenter
+    >>> words = [["我们", "喜欢", "春天"], ["他们", "看", "书"]]
+    >>> segmenter = CRFSegmenter().fit(["".join(row) for row in words], words)
+    >>> segmenter.predict(["他们喜欢书"])
+    [['他们', '喜欢', '书']]
+    """
+
+    # Saved models name the public module, so that they outlive this layout.
+    __module__ = "skhmm"
+    _HMM = HMMSegmenter
+    _SCHEDULE = Schedule(rate=0.04, dropped=0.3)
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        user_words: Any = None,
+        lexicon: Any = None,
+        random_state: Any = 0,
+        verbose: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.user_words = user_words
+        self.lexicon = lexicon
+        self.random_state = random_state
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+
+    def _lesson(self, X: Any, y: Any, sample_weight: Any) -> Lesson:
+        self._check_word_lists()
+        texts, words = check_texts(X), read_words(y)
+        gold = read_segmented(texts, words, sample_weight)
+        weights = check_weights(sample_weight, len(texts))
+        # Emptied, not removed, so that errors give each text its own number.
+        wanted = [
+            t if weight and t.strip() else "" for t, weight in zip(texts, weights, strict=True)
+        ]
+        lengths = check_lengths(wanted, len(STATES))
+
+        def fit_hmm(wanted: np.ndarray) -> Counted:
+            return HMMSegmenter().fit(texts, words, weights * wanted)._fitted()
+
+        parts = []
+        for hmm, chunks in out_of_fold(fit_hmm, wanted, len(STATES)):
+            reader = _reader(hmm)
+            parts += [reader(reader.alphabet.read(wanted[chunk])) for chunk in chunks]
+        settings, hmm = {"scheme": "BMES", "paired": False}, fit_hmm(lengths > 0)
+        return Lesson(Features.joined(parts), gold.labels, gold.weights, [*STATES], settings, hmm)
+
+    def _model(
+        self, settings: dict[str, Any], classes: list[Symbol], weights: Weights, hmm: Counted | None
+    ) -> SegmentField:
+        if hmm is None or settings["scheme"] != "BMES":
+            raise ValueError("it is no segmenter")
+        return SegmentField(_reader(hmm), weights)
+
+
+def _reader(hmm: Counted) -> TextReader:
+    return TextReader(hmm.model, list(hmm.counts.vocabularies["words"]))

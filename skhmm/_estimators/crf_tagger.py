@@ -1,0 +1,138 @@
+"""The conditional random field that labels tokens."""
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from skhmm._crf.dicts import read_dicts
+from skhmm._crf.features import Features
+from skhmm._crf.models import TagField
+from skhmm._crf.tokens import MAX_COLUMNS, TokenReader, split_columns
+from skhmm._crf.training import Schedule, batches
+from skhmm._crf.weights import Weights
+from skhmm._estimators.base import check_number, sorted_tags
+from skhmm._estimators.counting import Counted
+from skhmm._estimators.crf import ConditionalRandomField, Lesson, check_lengths, out_of_fold
+from skhmm._estimators.decoders import split
+from skhmm._estimators.hmm_tagger import HMMTagger
+from skhmm._estimators.tagging import Tagger, choose_scheme
+from skhmm._models.counts import sum_cells
+from skhmm._text.checks import Symbol, check_symbols
+from skhmm._text.gold import TaggedSentences, read_tagged
+
+# Dicts are flattened into strings, so this many tokens at a time.
+_DICT_CHUNK = 4096
+
+
+class CRFTagger(Tagger, ConditionalRandomField):
+    """Label tokens with a linear-chain conditional random field.
+
+    One sample is one sentence. Its tokens are all of one of these kinds:
+
+    - Strings or integers. The features are their spelling, their neighbours, and the posteriors
+      of an `HMMTagger` that is fitted along the way.
+    - Tuples of columns, such as ``("cats", "NNS")``. The first is the word. The others add
+      features of their own.
+    - Dicts of features, as sklearn-crfsuite takes them. Nothing is added to these.
+
+    Parameters
+    ----------
+    alpha : float, default=1.0
+        The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
+    scheme : {"auto", "IOB1", "IOB2", "BIOES", "BILOU", "BMES"} or None, default="auto"
+        The chunk scheme whose illegal steps are forbidden, as for `HMMTagger`.
+    random_state : int, RandomState or None, default=0
+        Sets the order of the sentences in training, and which features are dropped from them.
+    verbose : int or bool, default=0
+        Whether `fit` shows its progress on standard error.
+    n_jobs : int, optional
+        How many joblib workers decode a large batch.
+
+    Examples
+    --------
+    >>> from skhmm import CRFTagger
+    >>> X = [[("the", "DT"), ("cat", "NN"), ("ran", "VB")], [("dogs", "NN"), ("sat", "VB")]]
+    >>> y = [["B-NP", "I-NP", "B-VP"], ["B-NP", "B-VP"]]
+    >>> CRFTagger().fit(X, y).predict([[("the", "DT"), ("zorb", "NN"), ("sat", "VB")]])
+    [['B-NP', 'I-NP', 'B-VP']]
+    """
+
+    # Saved models name the public module, so that they outlive this layout.
+    __module__ = "skhmm"
+    _HMM = HMMTagger
+    _SCHEDULE = Schedule(rate=0.08, dropped=0.25)
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        scheme: str | None = "auto",
+        random_state: Any = 0,
+        verbose: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.scheme = scheme
+        self.random_state = random_state
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+
+    def _lesson(self, X: Any, y: Any, sample_weight: Any) -> Lesson:
+        gold = read_tagged(X, y, sample_weight)
+        lengths, classes = check_lengths(gold.tokens, len(gold.tags)), sorted_tags(gold.tags)
+        labels = _places(gold.tags, classes)[gold.labels]
+        scheme = choose_scheme(self.scheme, classes, _count_steps(gold, labels))
+        scheme = str(scheme) if isinstance(scheme, str) else scheme
+        first = int(np.flatnonzero(lengths)[0])
+        token = gold.tokens[first][0]
+        n_columns = len(token) if isinstance(token, tuple | list) else None
+        settings = {"scheme": scheme, "paired": gold.paired, "n_columns": n_columns}
+        if isinstance(token, Mapping):
+            chunks = batches(lengths, _DICT_CHUNK)
+            parts = [read_dicts(gold.tokens[chunk], chunk.start) for chunk in chunks]
+            return Lesson(Features.joined(parts), labels, gold.weights, classes, settings, None)
+
+        _check_columns(n_columns, f"The number of columns in sentence {first} of X")
+        words = check_symbols(split_columns(gold.tokens, n_columns)[0], "X", "token")
+        tags = split(np.array(classes, object)[labels].tolist(), lengths.tolist())
+        weights = np.zeros(len(lengths))
+        weights[lengths > 0] = gold.weights
+
+        def fit_hmm(wanted: np.ndarray) -> Counted:
+            return HMMTagger(scheme=scheme).fit(words, tags, weights * wanted)._fitted()
+
+        parts = []
+        for hmm, chunks in out_of_fold(fit_hmm, words, len(classes)):
+            reader = TokenReader(n_columns, hmm.model, _places(hmm.classes, classes))
+            parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
+        hmm = fit_hmm(lengths > 0)
+        return Lesson(Features.joined(parts), labels, gold.weights, classes, settings, hmm)
+
+    def _model(
+        self, settings: dict[str, Any], classes: list[Symbol], weights: Weights, hmm: Counted | None
+    ) -> TagField:
+        if hmm is None:
+            return TagField(read_dicts, weights)
+        _check_columns(settings["n_columns"], "The number of columns")
+        reader = TokenReader(settings["n_columns"], hmm.model, np.arange(len(classes)))
+        return TagField(reader, weights)
+
+
+def _check_columns(n_columns: Any, name: str) -> None:
+    if n_columns is not None:
+        check_number(n_columns, name, 1, MAX_COLUMNS, Integral)
+
+
+def _places(tags: list[Symbol], classes: list[Symbol]) -> np.ndarray:
+    places = {tag: place for place, tag in enumerate(classes)}
+    return np.array([places[tag] for tag in tags], np.int64)
+
+
+def _count_steps(gold: TaggedSentences, labels: np.ndarray) -> np.ndarray:
+    """Return the weighted counts of [previous, next] labels, with the boundary last."""
+    boundary = len(gold.tags)
+    following = np.insert(labels, np.cumsum(gold.lengths), boundary)
+    weights = gold.weights.repeat(gold.lengths + 1)
+    return sum_cells(np.roll(following, 1), following, weights, (boundary + 1, boundary + 1))
