@@ -6,6 +6,7 @@ from functools import partial
 import rjieba
 from joblib import parallel_config
 
+from benchmarks.corpora import size
 from benchmarks.peers.hmms import HmmlearnTagger, RustlingTagger, TnTTagger
 from benchmarks.peers.jiebas import jieba_predict, rjieba_predict
 from benchmarks.speed.batches import (
@@ -17,7 +18,8 @@ from benchmarks.speed.batches import (
     texts,
     throughput,
 )
-from benchmarks.tables import print_figures
+from benchmarks.tables import Figure, print_figures
+from benchmarks.timing import race
 
 # Small batches take the same path for any n_jobs, so this only allows for noise.
 NO_SLOWER = 0.95
@@ -68,12 +70,18 @@ def dask_workers():
     from distributed import Client, LocalCluster
 
     warnings.filterwarnings("ignore", "Sending large graph")  # That is the cost being measured.
-    serial, spread, batch = segmenter(), segmenter(n_jobs=2), texts(10_000_000)
+    model, batch = segmenter(), texts(10_000_000)
+    model.predict(batch[:10])
+    # Timed apart, because the cluster's scheduler runs in this process and would slow it.
+    (serial,) = race([model.predict], batch)
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
     with cluster, Client(cluster), parallel_config(backend="dask"):
-        return throughput(spread.predict, "n_jobs=1", serial.predict, batch)
+        model.set_params(n_jobs=2).predict(texts())  # The workers load the kernels.
+        (spread,) = race([model.predict], batch)
+    millions = size(batch) / 1e6
+    return Figure(millions / spread, "M characters/s", "n_jobs=1", millions / serial)
 
 
 def main():
