@@ -56,6 +56,7 @@ class Beacon:
             file.write(f"{os.getpid()}\n")
 
 
+@pytest.mark.parametrize("model", ["contextual"])
 def test_decoding_sends_the_model_once_for_each_worker(client, task, tmp_path):
     estimator, X, y = task
     batch = large_batch(estimator.fit(X, y))

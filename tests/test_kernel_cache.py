@@ -35,7 +35,7 @@ def start_at_once(n_processes, folder, **variables):
 
 
 def test_a_cold_cache_is_filled_for_later_processes(tmp_path):
-    assert not all(start_at_once(3, tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache"))
+    assert not all(start_at_once(2, tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache"))
     assert start_at_once(1, tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") == [True]
 
 

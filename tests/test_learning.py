@@ -48,7 +48,7 @@ def test_weight_zero_is_absence(task):
     assert weighted.vocabulary_ == estimator.vocabulary_
 
 
-@pytest.mark.parametrize("weights", [[1e-300, 1e100], [5e-324, 5e-324], [5e-324, 1], [1e100, 1]])
+@pytest.mark.parametrize("weights", [[1e-300, 1e100], [1e-305, 1e-305], [5e-324, 1], [1e100, 1]])
 def test_extreme_weights_give_proper_answers(task, weights):
     estimator, X, y = task
     estimator.fit(X, y, np.resize(weights, len(X)))

@@ -80,6 +80,7 @@ def test_whitespace_ends_a_word(segmenter):
     spaces = [chr(code) for code in range(0x3001) if chr(code).isspace()]
     assert segmenter.predict([f"我{space}们" for space in spaces]) == [["我", "们"]] * len(spaces)
     assert segmenter.predict(["", " \n", "书"]) == [[], [], ["书"]]
+    assert segmenter.predict(["", " "]) == segmenter.predict_spans(["", " "]) == [[], []]
 
 
 def test_a_gold_word_with_a_space_counts_as_its_parts(model):

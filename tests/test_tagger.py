@@ -37,6 +37,7 @@ def test_empty_items_keep_their_places(tagger):
     assert [table.shape for table in tagger.predict_proba(X)] == [(2, 4), (0, 4), (1, 4)]
     assert tagger.predict_nbest(X, 2)[1] == [([], pytest.approx(0))]
     assert np.isfinite(tagger.score_samples(X)).all()
+    assert tagger.predict([[], []]) == [[], []]
 
 
 def test_empty_training_sentences_change_nothing(task):
