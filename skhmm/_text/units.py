@@ -15,12 +15,14 @@ from skhmm._text.characters import (
     CONTROL,
     DIGIT,
     DIGITS,
+    FLAG_LETTER,
     FOLDED,
     LATIN,
     N_CATEGORIES,
     N_SCRIPTS,
     NARROW,
     NO_SCRIPT,
+    PICTOGRAPH,
     SCRIPT,
     SPACE,
     character_table,
@@ -56,8 +58,8 @@ class Units(NamedTuple):
 class Alphabet:
     """Reads texts into units, and numbers those by their place in `symbols`.
 
-    A unit that is not there gets ``len(symbols)`` plus its kind. Runs of the scripts in `whole`
-    are joined, and with `latin`, every Latin letter gets that number.
+    A unit that is not there gets ``len(symbols)`` plus its kind and, if it is an emoji, is a word
+    alone. Runs of the scripts in `whole` are joined. With `latin`, Latin letters get that number.
     """
 
     def __init__(
@@ -124,6 +126,12 @@ def _read(
         if n_units > first:
             table[n_units - 1, GAP] = CUT
         lengths[text] = n_units - first
+    # Training data is read with no symbols, and keeps its own cuts.
+    for unit in range(n_units if n_symbols else 0):
+        if table[unit, SYMBOL] >= n_symbols:
+            kind = characters[codes[table[unit, START]], BREAK]
+            if kind == PICTOGRAPH or kind == FLAG_LETTER:
+                table[max(unit - 1, 0), GAP] = table[unit, GAP] = CUT
     return lengths, table[:n_units]
 
 
