@@ -17,6 +17,7 @@ SECTIONS = {
     **{name: f"speed.{name}" for name in SPEED},
     "scale": "scale",
     "baum_welch": "baum_welch",
+    "crf": "crf",
 }
 PACKAGES = ("skhmm", "numba", "scikit-learn", "rustling", "hmmlearn", "nltk", "rjieba", "jieba")
 

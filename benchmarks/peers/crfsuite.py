@@ -55,12 +55,14 @@ def character_features(text):
 
 
 class CRFsuiteTagger:
-    def __init__(self, features=word_features):
-        self.features = features
+    def __init__(self, features=word_features, algorithm="lbfgs"):
+        self.features, self.algorithm = features, algorithm
 
     def fit(self, X, y):
         parameters = {"c1": 0.1, "c2": 0.1, "max_iterations": 100}
-        trainer = pycrfsuite.Trainer("lbfgs", parameters, verbose=False)
+        if self.algorithm != "lbfgs":
+            parameters = {"max_iterations": 10}
+        trainer = pycrfsuite.Trainer(self.algorithm, parameters, verbose=False)
         for tokens, tags in zip(X, y, strict=True):
             trainer.append(self.features(tokens), tags)
         with tempfile.TemporaryDirectory() as folder:

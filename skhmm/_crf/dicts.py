@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._crf.features import Features, hash_spans, to_key
+from skhmm._crf.features import Features, hash_spans, to_keys
 from skhmm._text.checks import Rows, describe, lengths_of
 from skhmm._text.symbols import spell
 
@@ -33,7 +33,7 @@ def read_dicts(rows: Rows, first: int) -> Features:
             offsets.append(len(names))
     values = np.ones(len(names), np.float32)
     values[list(numbers)] = list(numbers.values())
-    keys = to_key.py_func(hash_spans(spell([names])), 0)  # type: ignore[attr-defined]
+    keys = to_keys(hash_spans(spell([names])))
     return Features(lengths_of(rows), np.array(offsets, np.int64), keys, values)
 
 
@@ -44,11 +44,9 @@ def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, fl
         elif value is False:
             pass
         elif isinstance(value, float | int | np.bool_ | Real):
-            if (
-                not -_GREATEST_VALUE
-                <= (value.item() if isinstance(value, np.generic) else value)
-                <= _GREATEST_VALUE
-            ):
+            # As Python's own number, since the limit may overflow a narrower type.
+            number: Any = value.item() if isinstance(value, np.generic) else value
+            if not abs(number) <= _GREATEST_VALUE:
                 raise ValueError(f"the feature {key!r} is NaN or beyond ±{_GREATEST_VALUE:g}")
             if value:
                 numbers[len(names)] = float(value)

@@ -9,6 +9,7 @@ Saved models hold keys, so the hash, the attributes and the templates are part o
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
@@ -23,7 +24,7 @@ WINDOW_BITS = 4
 _OUTSIDE = -1
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 # The columns of compiled templates. Pairs of (attribute, offset) follow.
-_WINDOW, _VALUE, _N_PARTS, _FIRST_PART = range(4)
+_WINDOW, _VALUE, _GATE, _N_PARTS, _FIRST_PART = range(5)
 
 
 class Features(NamedTuple):
@@ -48,6 +49,7 @@ class Template(NamedTuple):
     before: int = 0  # How many earlier positions it scores, at most 3.
     after: int = 0
     value: int = -1  # The attribute that holds its value, if that is not 1.
+    gate: int = -1  # An attribute without which the feature is not made.
 
 
 def single(attribute: int, reach: int = 0) -> Template:
@@ -59,12 +61,12 @@ def single(attribute: int, reach: int = 0) -> Template:
 def extend(hashed: int, number: int) -> int:
     """Add a number to a hash. The HMMs' own hash is never saved, and so is free to change."""
     mixed = (unsigned(hashed) + unsigned(number) + unsigned(1)) * _MULTIPLIER
-    return np.int64(mixed ^ mixed >> unsigned(31))
+    return numba.int64(mixed ^ mixed >> unsigned(31))
 
 
 @inlined
 def hash_span(codes: np.ndarray, start: int, stop: int) -> int:
-    hashed = np.int64(_MULTIPLIER >> unsigned(1))
+    hashed = numba.int64(_MULTIPLIER >> unsigned(1))
     for index in range(start, stop):
         hashed = extend(hashed, codes[unsigned(index)])
     return hashed
@@ -74,6 +76,11 @@ def hash_span(codes: np.ndarray, start: int, stop: int) -> int:
 def to_key(hashed: int, window: int) -> int:
     """Keep 58 bits of a hash, which makes it unlikely that any two features share a key."""
     return (hashed & (2**58 - 1)) << WINDOW_BITS | window
+
+
+def to_keys(hashes: np.ndarray) -> np.ndarray:
+    """Return the keys of features that score their own position only."""
+    return to_key.py_func(hashes, 0)  # type: ignore[attr-defined]
 
 
 @inlined
@@ -86,8 +93,8 @@ def window_of(key: int) -> tuple[int, int]:
 def compile_templates(templates: Sequence[Template]) -> np.ndarray:
     width = _FIRST_PART + 2 * max(len(template.parts) for template in templates)
     table = np.zeros((len(templates), width), np.int64)
-    for row, (parts, before, after, value) in zip(table, templates, strict=True):
-        cells = [before << 2 | after, value, len(parts), *np.ravel(parts)]
+    for row, (parts, before, after, value, gate) in zip(table, templates, strict=True):
+        cells = [before << 2 | after, value, gate, len(parts), *np.ravel(parts)]
         row[: len(cells)] = cells
     return table
 
@@ -95,6 +102,10 @@ def compile_templates(templates: Sequence[Template]) -> np.ndarray:
 def apply_templates(templates: np.ndarray, attributes: np.ndarray, lengths: np.ndarray) -> Features:
     """`attributes` is int64, positions by attributes."""
     return Features(lengths, *_apply(templates, attributes, lengths))
+
+
+def gated(gate: int, *templates: Template) -> list[Template]:
+    return [template._replace(gate=gate) for template in templates]
 
 
 @kernel
@@ -110,7 +121,10 @@ def _apply(
         for position in range(start, stop):
             offsets[position] = size
             for number in range(len(templates)):
-                row, hashed, complete = unsigned(number), extend(0, number), True
+                row, gate = unsigned(number), templates[number, _GATE]
+                if gate >= 0 and attributes[unsigned(position), unsigned(gate)] == MISSING:
+                    continue
+                hashed, complete = extend(0, number), True
                 for part in range(templates[row, _N_PARTS]):
                     column = unsigned(templates[row, unsigned(_FIRST_PART + 2 * part)])
                     at = position + templates[row, unsigned(_FIRST_PART + 2 * part + 1)]

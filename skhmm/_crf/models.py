@@ -9,6 +9,7 @@ from skhmm._crf.texts import TextReader
 from skhmm._crf.weights import Weights
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._models.interface import fix_labels
+from skhmm._models.scores import to_weights
 from skhmm._models.segmentation import state_chain
 from skhmm._text.checks import Rows
 from skhmm._text.units import Units
@@ -32,7 +33,7 @@ class TagField:
     def lattice(
         self, tokens: Features, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        nodes = fix_labels(self._weights.node_weights(tokens), fixed)
+        nodes = fix_labels(to_weights(self._weights.scores(tokens)), fixed)
         return chain(lengths, nodes, self._weights.steps)
 
 
@@ -43,5 +44,5 @@ class SegmentField:
         self._reader, self._weights, self.alphabet = reader, weights, reader.alphabet
 
     def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
-        nodes = self._weights.node_weights(self._reader(units, favoured))
+        nodes = to_weights(self._weights.scores(self._reader(units, favoured)))
         return state_chain(units, nodes, self._weights.steps, None)

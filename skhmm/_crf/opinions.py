@@ -9,13 +9,14 @@ from skhmm._crf.features import MISSING, PARTS, Template, single
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import posteriors
 
-# The three likeliest labels, the strength of each, and how sure the first is.
-BEST, SECOND, THIRD, _BEST_STRENGTH, _, _, SURENESS, N_OPINIONS = range(8)
+# The three likeliest labels, the strength of each, how sure the first is, and whether it is in
+# doubt at all.
+BEST, SECOND, _, _BEST_STRENGTH, _, _, _SURENESS, IN_DOUBT, N_OPINIONS = range(9)
 
 OPINION_TEMPLATES = [
     *(Template([(BEST + rank, 0)], value=_BEST_STRENGTH + rank) for rank in range(3)),
     single(BEST, 2),
-    Template([(BEST, 0), (SURENESS, 0)]),
+    Template([(BEST, 0), (_SURENESS, 0)]),
 ]
 
 # A label's strength grows with its log-probability, from 0 at this probability to the most at 1.
@@ -34,12 +35,14 @@ def _opinions(marginals: np.ndarray, labels: np.ndarray, n_attributes: int) -> n
     for position in range(len(marginals)):
         first = second = third = (_LEAST_CHANCE, MISSING)
         for column in range(len(labels)):
+            if marginals[position, column] <= third[0]:
+                continue
             entry = marginals[position, column], labels[column] + 1
             if entry[0] > first[0]:
                 first, second, third = entry, first, second
             elif entry[0] > second[0]:
                 second, third = entry, second
-            elif entry[0] > third[0]:
+            else:
                 third = entry
         for rank, (chance, label) in enumerate((first, second, third)):
             if label != MISSING:
@@ -49,5 +52,6 @@ def _opinions(marginals: np.ndarray, labels: np.ndarray, n_attributes: int) -> n
         sureness = 1
         for level in _SURE:
             sureness += first[0] > level
-        attributes[position, SURENESS] = sureness
+        attributes[position, _SURENESS] = sureness
+        attributes[position, IN_DOUBT] = sureness <= len(_SURE)
     return attributes

@@ -11,9 +11,10 @@ from skhmm._crf.features import (
     apply_templates,
     compile_templates,
     extend,
+    gated,
     single,
 )
-from skhmm._crf.opinions import BEST, N_OPINIONS, OPINION_TEMPLATES, with_opinions
+from skhmm._crf.opinions import BEST, IN_DOUBT, N_OPINIONS, OPINION_TEMPLATES, with_opinions
 from skhmm._models.interface import SegmentModel
 from skhmm._text.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
 from skhmm._text.units import START, STATES, STOP, Units
@@ -31,15 +32,18 @@ _TEMPLATES = compile_templates(
         *OPINION_TEMPLATES,
         single(UNIT, 2),
         Template([(UNIT, -1), (UNIT, 0)], before=2, after=1),
-        Template([(UNIT, -1), (UNIT, 1)]),
-        Template([(UNIT, 0), (BEST, 0)], before=1, after=1),
-        Template([(UNIT, 0), (KIND, 1)], after=1),
-        Template([(UNIT, 0), (KIND, -1)], before=1),
         Template([(KIND, -1), (KIND, 0), (KIND, 1)], before=1, after=1),
         Template([(REPEATS, 0)], before=2, after=1),
         Template([(BEGINS_WORD, 0), (ENDS_WORD, 0), (IN_WORD, 0)], before=1, after=1),
-        Template([(UNIT, 0), (BEGINS_WORD, 0)]),
-        Template([(UNIT, 0), (ENDS_WORD, 0)]),
+        *gated(
+            IN_DOUBT,
+            Template([(UNIT, -1), (UNIT, 1)]),
+            Template([(UNIT, 0), (BEST, 0)], before=1, after=1),
+            Template([(UNIT, 0), (KIND, 1)], after=1),
+            Template([(UNIT, 0), (KIND, -1)], before=1),
+            Template([(UNIT, 0), (BEGINS_WORD, 0)]),
+            Template([(UNIT, 0), (ENDS_WORD, 0)]),
+        ),
     ]
 )
 

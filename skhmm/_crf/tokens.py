@@ -1,5 +1,6 @@
 """The features of words, and of any further columns that come with them."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 
@@ -7,16 +8,21 @@ import numpy as np
 
 from skhmm._compile import kernel, unsigned
 from skhmm._crf.features import (
+    MISSING,
     Features,
     Template,
     apply_templates,
     compile_templates,
     extend,
+    gated,
     hash_span,
     hash_spans,
     single,
+    to_key,
+    to_keys,
 )
-from skhmm._crf.opinions import BEST, N_OPINIONS, OPINION_TEMPLATES, with_opinions
+from skhmm._crf.opinions import BEST, IN_DOUBT, N_OPINIONS, OPINION_TEMPLATES, SECOND, with_opinions
+from skhmm._crf.weights import Weights
 from skhmm._models.interface import TagModel
 from skhmm._text.characters import (
     CATEGORY,
@@ -28,39 +34,57 @@ from skhmm._text.characters import (
     SCRIPT,
     character_table,
 )
-from skhmm._text.checks import Rows, describe, lengths_of
-from skhmm._text.hashing import Spans
+from skhmm._text.checks import Rows, Symbol, describe, lengths_of
+from skhmm._text.hashing import ABSENT, Spans, empty_table, find, index_keys
 from skhmm._text.symbols import INTEGER_MARK, spell
 
 MAX_COLUMNS = 100
 
 _LONGEST_AFFIX, _LONG_WORD, _LONG_RUN = 6, 12, 4
 # The attributes. A shape gives each run of like characters once, and a full shape up to 4 times.
-WORD, CASELESS, SHAPE, FULL_SHAPE, LENGTH, SECOND_LETTER, ENDINGS = range(
-    N_OPINIONS, N_OPINIONS + 7
-)
+WORD, CASELESS, SHAPE, FULL_SHAPE, LENGTH, SECOND_LETTER = range(N_OPINIONS, N_OPINIONS + 6)
+# A word that has a summary is SUMMARISED, and any other word is SPELT.
+SUMMARISED, SPELT, ENDINGS = range(SECOND_LETTER + 1, SECOND_LETTER + 4)
 BEGINNINGS = ENDINGS + _LONGEST_AFFIX
 _FURTHER_COLUMNS = BEGINNINGS + _LONGEST_AFFIX
 
+# A summary is one feature whose weights are the sum of those of a word's spelling.
+_REACH, _MOST_SUMMARY_CELLS = 2, 4_000_000
+_SUMMARY = single(SUMMARISED, _REACH)
+
 _WORD_TEMPLATES = [
-    Template([]),
+    _SUMMARY,
     *OPINION_TEMPLATES,
-    *map(single, (WORD, FULL_SHAPE, SECOND_LETTER)),
-    single(CASELESS, 2),
-    single(SHAPE, 1),
-    single(LENGTH, 1),
-    *(single(ENDINGS + size, int(size in (0, 2))) for size in range(_LONGEST_AFFIX)),
-    *(single(BEGINNINGS + size, int(size == 0)) for size in range(_LONGEST_AFFIX)),
+    *gated(
+        SPELT,
+        Template([]),
+        *map(single, (WORD, FULL_SHAPE, SECOND_LETTER)),
+        single(CASELESS, _REACH),
+        single(SHAPE, 1),
+        single(LENGTH, 1),
+        *(single(ENDINGS + size, int(size in (0, 2))) for size in range(_LONGEST_AFFIX)),
+        *(single(BEGINNINGS + size, int(size == 0)) for size in range(_LONGEST_AFFIX)),
+        Template([(ENDINGS, 0), (LENGTH, 0)]),
+        Template([(BEGINNINGS, 0), (LENGTH, 0)]),
+    ),
     Template([(CASELESS, -1), (CASELESS, 0)], before=1),
-    Template([(SHAPE, -1), (SHAPE, 0), (SHAPE, 1)]),
-    Template([(ENDINGS, 0), (LENGTH, 0)]),
-    Template([(BEGINNINGS, 0), (LENGTH, 0)]),
-    Template([(ENDINGS + 1, 0), (CASELESS, -1)]),
-    Template([(ENDINGS + 1, 0), (ENDINGS + 1, 1)], after=1),
-    Template([(CASELESS, 0), (BEST, 1), (BEST, 2)]),
-    Template([(CASELESS, 0), (BEST, -1), (BEST, 1)]),
-    Template([(CASELESS, 0), (BEST, 2)]),
-    Template([(CASELESS, 0), (BEST, -2)]),
+    *gated(
+        IN_DOUBT,
+        Template([(SHAPE, -1), (SHAPE, 0), (SHAPE, 1)]),
+        Template([(ENDINGS + 1, 0), (CASELESS, -1)]),
+        Template([(ENDINGS + 1, 0), (ENDINGS + 1, 1)], after=1),
+        Template([(CASELESS, 0), (BEST, 1), (BEST, 2)]),
+        Template([(CASELESS, 0), (BEST, -1), (BEST, 1)]),
+        Template([(CASELESS, 0), (BEST, 2)]),
+        Template([(CASELESS, 0), (BEST, -2)]),
+        # These are for names in scripts without capitals.
+        Template([(BEGINNINGS, 0), (LENGTH, 0), (LENGTH, 1)], after=1),
+        Template([(LENGTH, 0), (CASELESS, 1)]),
+        Template([(LENGTH, 0), (CASELESS, -1)]),
+        Template([(BEST, 0), (ENDINGS, 0)]),
+        Template([(BEST, 0), (ENDINGS, 1)], after=1),
+        Template([(BEST, 0), (SECOND, 0)], before=1, after=1),
+    ),
 ]
 
 
@@ -101,24 +125,65 @@ class TokenReader:
 
     def __init__(self, n_columns: int | None, hmm: TagModel, labels: np.ndarray) -> None:
         self._n_columns, self._hmm, self._labels = n_columns, hmm, labels
+        # The words that have a summary: a hash table of their numbers, and their attributes.
+        self._known = empty_table(0), np.empty((0, _FURTHER_COLUMNS), np.int64)
+
+    def summarise(self, words: Sequence[Symbol], weights: Weights) -> Weights:
+        """From now on, give these words one feature for their spelling. Returns weights with those.
+
+        The scores stay the same, and take less than half as many look-ups.
+        """
+        width = 2 * _REACH + 1
+        words = words[: _MOST_SUMMARY_CELLS // (width * len(weights.legal))]
+        spans, alone = spell([words]), np.zeros((len(words), _FURTHER_COLUMNS), np.int64)
+        _describe(character_table(spans.codes), spans, *self._known, alone)
+        # Each word in the middle of a sentence whose other positions have no attributes.
+        attributes, lengths = (
+            np.zeros((len(words) * width, alone.shape[1]), np.int64),
+            np.full(len(words), width),
+        )
+        attributes[_REACH::width] = alone
+        scores = weights.scores(apply_templates(_templates(1), attributes, lengths))[:-1]
+        # The lowest bit keeps a hash from being MISSING.
+        alone[:, SUMMARISED], alone[:, SPELT] = alone[:, WORD] | 1, MISSING
+        table, _, firsts = index_keys(to_keys(alone[:, WORD]))
+        self._known = table, alone[firsts]
+        summaries = apply_templates(compile_templates([_SUMMARY]), alone, np.array([len(words)]))
+        return weights.extended(summaries.keys[firsts], scores.reshape(len(words), -1)[firsts])
 
     def __call__(self, rows: Rows, first: int) -> Features:
         words, *others = split_columns(rows, self._n_columns, first)
         lengths, spans = lengths_of(rows), spell(words, first)
         lattice = self._hmm.lattice(self._hmm.read(words, first), lengths, None, False)
         attributes = with_opinions(lattice, self._labels, _FURTHER_COLUMNS + len(others))
-        _describe(character_table(spans.codes), spans, attributes)
+        _describe(character_table(spans.codes), spans, *self._known, attributes)
         for column, other in enumerate(others, _FURTHER_COLUMNS):
             attributes[:, column] = hash_spans(spell(other, first))
         return apply_templates(_templates(1 + len(others)), attributes, lengths)
 
 
 @kernel
-def _describe(characters: np.ndarray, words: Spans, attributes: np.ndarray) -> None:
+def _describe(
+    characters: np.ndarray,
+    words: Spans,
+    table: np.ndarray,
+    known: np.ndarray,
+    attributes: np.ndarray,
+) -> None:
     codes = words.codes
     for token in range(len(attributes)):
         start, stop = words.starts[token], words.stops[token]
-        attributes[token, WORD] = attributes[token, CASELESS] = hash_span(codes, start, stop)
+        word = hash_span(codes, start, stop)
+        number = find(table, to_key(word, 0))
+        if number != ABSENT:
+            for column in range(WORD, _FURTHER_COLUMNS):
+                attributes[token, column] = known[unsigned(number), column]
+            continue
+        attributes[token, WORD], attributes[token, CASELESS], attributes[token, SPELT] = (
+            word,
+            word,
+            1,
+        )
         if start < stop and codes[start] == INTEGER_MARK:
             continue  # The digits of an integer token mean nothing.
         beginning = ending = shape = full_shape = 1

@@ -11,7 +11,15 @@ import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
 from skhmm._crf.features import Features, extend, window_of
-from skhmm._crf.weights import Weights, full_sizes, pack_rows, score, step_weights, unpack_row
+from skhmm._crf.weights import (
+    Weights,
+    full_sizes,
+    pack_rows,
+    padded,
+    score,
+    step_weights,
+    unpack_row,
+)
 from skhmm._inference.lattice import chain, chain_steps, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._models.scores import to_weights
@@ -75,7 +83,8 @@ class Trainer:
         features = features._replace(keys=pack_rows(self.keys, self.sizes)[numbers], values=values)
         self.corpus = Corpus(features, np.cumsum(features.lengths) - features.lengths, labels)
 
-        self.cells = np.zeros(len(self.places), np.float32)
+        self._padded = padded(np.zeros(len(self.places), np.float32))
+        self.cells = self._padded[: len(self.places)]
         self.squares = np.full(len(self.places), _FIRST_SQUARE, np.float32)
         self.steps, self.step_squares = np.zeros(legal.size), np.full(legal.size, _FIRST_SQUARE)
         self._legal_steps = chain_steps(legal)
@@ -86,7 +95,7 @@ class Trainer:
         rate, dropped, _, negligible = self.schedule
         *arrays, labels = _draw(self.corpus, sentences, dropped, seed)
         batch = Features(*arrays)
-        nodes = to_weights(score(batch, self.places, self.cells, self.n_labels))
+        nodes = to_weights(score(batch, self.places, self._padded, self.n_labels))
         lattice = chain(batch.lengths, nodes, step_weights(self.steps, self._legal_steps))
         flows = np.zeros(len(self.steps))
         marginals, _ = posteriors(lattice, self.n_labels, flows)

@@ -5,23 +5,32 @@ feature keeps only the cells that it was seen with, so that memory follows the s
 and not the number of labels.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
 from skhmm._crf.features import WINDOW_BITS, Features, window_of
 from skhmm._inference.lattice import chain_steps
-from skhmm._lanes import prefetch
+from skhmm._lanes import N_LANES, load, prefetch, repeat, store
 from skhmm._models.scores import to_weights
 from skhmm._text.hashing import ABSENT, AHEAD, find_all, table_of
 
 # A row is one number. From the top: its first cell, its number of cells, and its window.
 _SIZE_BITS = 16
+# By how many lanes are in use, 1 for those and 0 for the rest.
+_IN_USE = np.tri(N_LANES + 1, N_LANES, -1, np.float32)
 
 
 def pack_rows(keys: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return the rows of features whose cells lie end to end."""
     starts = np.cumsum(sizes) - sizes
     return (starts << _SIZE_BITS | sizes) << WINDOW_BITS | keys & (2**WINDOW_BITS - 1)
+
+
+def padded(cells: np.ndarray) -> np.ndarray:
+    """Return the cells followed by zeros, for `score`, which reads whole vectors."""
+    return np.concatenate([cells, np.zeros(N_LANES, np.float32)])
 
 
 @inlined
@@ -47,17 +56,37 @@ class Weights:
         transitions: np.ndarray,  # float64 (K + 1, K + 1), laid out as `legal` is
         legal: np.ndarray,
     ) -> None:
-        self.keys, self.sizes, self.places, self.cells = keys, sizes, places, cells
+        self.keys, self.sizes, self.places, self._padded = keys, sizes, places, padded(cells)
         self.transitions, self.legal = transitions, legal
         self.steps = step_weights(chain_steps(transitions), chain_steps(legal))
-        self._table = table_of(keys)
-        self._table[:, 1] = np.append(pack_rows(keys, sizes), ABSENT)[self._table[:, 1]]
 
-    def node_weights(self, features: Features) -> np.ndarray:
-        """Return the weight of each label at each position, with a spare last row."""
+    @property
+    def cells(self) -> np.ndarray:
+        return self._padded[:-N_LANES]
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """A hash table from key to row."""
+        table = table_of(self.keys)
+        table[:, 1] = np.append(pack_rows(self.keys, self.sizes), ABSENT)[table[:, 1]]
+        return table
+
+    def extended(self, keys: np.ndarray, rows: np.ndarray) -> "Weights":
+        """Return these weights and those of more features, whose `rows` are full."""
+        return Weights(
+            np.append(self.keys, keys),
+            np.append(self.sizes, np.full(len(keys), rows.shape[1])),
+            np.append(self.places, np.zeros(rows.size, np.uint16)),
+            np.append(self.cells, rows.astype(np.float32)),
+            self.transitions,
+            self.legal,
+        )
+
+    def scores(self, features: Features) -> np.ndarray:
+        """Return the score of each label at each position, with a spare last row."""
         found = features._replace(keys=features.keys.copy())
-        _find_rows(self._table, found.keys)
-        return to_weights(score(found, self.places, self.cells, len(self.legal) - 1))
+        _find_rows(self._rows, found.keys)
+        return score(found, self.places, self._padded, len(self.legal) - 1)
 
 
 def step_weights(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
@@ -71,26 +100,42 @@ def _find_rows(table: np.ndarray, keys: np.ndarray) -> None:
         keys[index] = max(keys[index], 0)  # Row 0 has no cells.
 
 
+@inlined
+def _add(
+    scores: np.ndarray, base: int, cells: np.ndarray, first: int, size: int, value: float
+) -> None:
+    """Add a multiple of `size` cells to as many scores. Rows are too short for numba's vectors."""
+    scores, cells = scores[unsigned(base) :], cells[unsigned(first) :]
+    for block in range((size + N_LANES - 1) // N_LANES):
+        factors = repeat(value) * load(_IN_USE, min(size - block * N_LANES, N_LANES))
+        store(scores, block, load(scores, block) + factors * load(cells, block))
+
+
 @kernel
 def score(features: Features, places: np.ndarray, cells: np.ndarray, n_labels: int) -> np.ndarray:
-    """Return scores, positions by labels, with a spare last row. The keys have become rows."""
+    """Return scores, positions by labels, with a spare last row.
+
+    The keys have become rows, and the cells are `padded`.
+    """
     lengths, offsets, rows, values = features
-    scores = np.zeros(len(offsets) * n_labels, np.float32)
+    scores = np.zeros(len(offsets) * n_labels + N_LANES, np.float32)
     stop = 0
     for length in lengths:
         start, stop = stop, stop + length
         low, high = start * n_labels, stop * n_labels
         for position in range(start, stop):
             for feature in range(offsets[position], offsets[position + 1]):
-                prefetch(cells, unpack_row(rows[unsigned(min(feature + AHEAD, len(rows) - 1))])[0])
+                first, size = unpack_row(rows[unsigned(min(feature + AHEAD, len(rows) - 1))])
+                prefetch(places, first)
+                for line in range(6):  # A fixed number, so that there is no branch to guess.
+                    prefetch(cells, first + min(line * N_LANES, size))
                 row, value = rows[unsigned(feature)], values[unsigned(feature)]
                 (first, size), (before, width) = unpack_row(row), window_of(row)
                 base = (position - before) * n_labels
                 if size == width * n_labels:
                     skipped = max(low - base, 0)
                     first, base = first + skipped, base + skipped
-                    for cell in range(min(size - skipped, high - base)):
-                        scores[unsigned(base + cell)] += value * cells[unsigned(first + cell)]
+                    _add(scores, base, cells, first, min(size - skipped, high - base), value)
                 else:
                     for cell in range(first, first + size):
                         place = base + places[unsigned(cell)]

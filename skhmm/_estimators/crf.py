@@ -1,6 +1,7 @@
 """Fitting by gradient descent: what the two conditional random fields share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -38,7 +39,8 @@ class Lesson(NamedTuple):
     hmm: Counted | None
 
 
-class Trained(NamedTuple):
+@dataclass(eq=False)
+class Trained:
     settings: dict[str, Any]
     classes: list[Symbol]
     weights: Weights

@@ -27,7 +27,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
 
     Parameters
     ----------
-    alpha : float, default=1.0
+    alpha : float, default=3.0
         The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
     user_words : collection of str or of lists of str, optional
         Words that always come out whole. An entry that is a list of words forces that split.
@@ -52,12 +52,12 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
     # Saved models name the public module, so that they outlive this layout.
     __module__ = "skhmm"
     _HMM = HMMSegmenter
-    _SCHEDULE = Schedule(rate=0.04, dropped=0.3)
+    _SCHEDULE = Schedule(rate=0.03, dropped=0.2)
 
     def __init__(
         self,
         *,
-        alpha: float = 1.0,
+        alpha: float = 3.0,
         user_words: Any = None,
         lexicon: Any = None,
         random_state: Any = 0,

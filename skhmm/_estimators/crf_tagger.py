@@ -62,7 +62,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
     # Saved models name the public module, so that they outlive this layout.
     __module__ = "skhmm"
     _HMM = HMMTagger
-    _SCHEDULE = Schedule(rate=0.08, dropped=0.25)
+    _SCHEDULE = Schedule(rate=0.08, dropped=0.2)
 
     def __init__(
         self,
@@ -117,7 +117,9 @@ class CRFTagger(Tagger, ConditionalRandomField):
             return TagField(read_dicts, weights)
         _check_columns(settings["n_columns"], "The number of columns")
         reader = TokenReader(settings["n_columns"], hmm.model, np.arange(len(classes)))
-        return TagField(reader, weights)
+        # In order of appearance, so the common words come early.
+        words = list(hmm.counts.vocabularies["symbols"])
+        return TagField(reader, reader.summarise(words, weights))
 
 
 def _check_columns(n_columns: Any, name: str) -> None:

@@ -15,6 +15,7 @@ from skhmm._text.schemes import legal_steps
 from skhmm._text.symbols import number_symbols
 
 # A score that is further than this below the best is a mask, and its exact size is no matter.
+# Where even the narrowest gap between scores is above 1, this is a multiple of that gap.
 _MASKED = 1e8
 
 
@@ -151,7 +152,9 @@ class _GivenScores:
         widest = WIDEST_GAP
         if self._shrink:
             widest = max(-gap.min(initial=-widest, where=gap > -np.inf) for gap in gaps)
-        weights, steps = (to_weights(gap * (WIDEST_GAP / min(widest, _MASKED))) for gap in gaps)
+            narrowest = min(-gap.max(initial=-widest, where=gap < 0) for gap in gaps)
+            widest = min(widest, _MASKED * max(float(narrowest), 1))
+        weights, steps = (to_weights(gap * (WIDEST_GAP / widest)) for gap in gaps)
         return chain(lengths, weights, steps[0])
 
 

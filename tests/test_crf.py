@@ -1,0 +1,516 @@
+"""The conditional random fields. Running this file writes the saved models in fixtures/crf-1."""
+
+import copy
+import json
+import os
+import pickle
+import pickletools
+import subprocess
+import sys
+from itertools import pairwise, product
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import SEGMENTATION_RULES, paired, random_segmented, random_tagged, unseen_sentences
+from scipy.special import logsumexp
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
+from skhmm._cli import main
+from skhmm._crf.dicts import read_dicts
+from skhmm._crf.features import Template, apply_templates, compile_templates, single
+from skhmm._crf.tokens import TokenReader
+from skhmm._crf.training import Schedule, Trainer
+from skhmm._estimators.crf import out_of_fold
+from skhmm._estimators.saving import checksum
+from skhmm._inference.lattice import chain_table
+from skhmm._text.schemes import legal_steps
+from skhmm.metrics import token_f1_scorer
+
+FIXTURES = Path(__file__).parent / "fixtures" / "crf-1"
+KINDS = {
+    "words": lambda word: word,
+    "columns": lambda word: (word, len(word)),
+    "dicts": lambda word: {"word": word, "length": len(word), "title": word.istitle()},
+}
+NAMES = [*KINDS, "segmenter"]
+
+
+def tokens(kind, X):
+    return [[KINDS[kind](word) for word in row] for row in X]
+
+
+def job(name, n_sentences=80):
+    """Return an unfitted estimator, X, y and some new input."""
+    if name == "segmenter":
+        return CRFSegmenter(), *random_segmented(n_sentences), unseen_sentences(CRFSegmenter())
+    X, y = random_tagged(n_sentences)
+    return CRFTagger(), tokens(name, X), y, tokens(name, unseen_sentences(CRFTagger()))
+
+
+@pytest.fixture(scope="module", params=NAMES)
+def fitted(request):
+    model, X, y, new = job(request.param)
+    return model.fit(X, y), X, y, new
+
+
+def chances(model, X):
+    return np.concatenate(model.predict_proba(X))
+
+
+def log_partition_and_scores(nodes, transitions, legal):
+    """Score every legal path through one sentence."""
+    boundary, scores = nodes.shape[1], {}
+    for path in product(range(boundary), repeat=len(nodes)):
+        steps = list(pairwise((boundary, *path, boundary)))
+        if all(legal[step] for step in steps):
+            scores[path] = nodes[range(len(path)), path].sum() + sum(transitions[s] for s in steps)
+    return logsumexp(list(scores.values())), scores
+
+
+def node_scores(features, keys, sizes, places, cells, n_labels):
+    """Return each sentence's scores, positions by labels, without any kernel."""
+    rows = dict(zip(keys.tolist(), pairwise([0, *np.cumsum(sizes)]), strict=True))
+    tables, first = [], 0
+    for length in features.lengths:
+        table = np.zeros((length, n_labels))
+        for position in range(length):
+            for feature in range(*features.offsets[first + position : first + position + 2]):
+                key = int(features.keys[feature])
+                before, after = divmod(key % 16, 4)
+                start, stop = rows.get(key, (0, 0))
+                is_full = stop - start == (before + 1 + after) * n_labels
+                for cell in range(start, stop):
+                    shift, label = divmod(cell - start if is_full else int(places[cell]), n_labels)
+                    if 0 <= (at := position - before + shift) < length:
+                        table[at, label] += float(features.values[feature]) * cells[cell]
+        tables.append(table)
+        first += length
+    return tables
+
+
+@pytest.mark.parametrize("scheme", [None, "IOB2"])
+def test_the_gradient_matches_finite_differences(scheme):
+    rng, lengths = np.random.default_rng(0), np.array([3, 1, 2])
+    legal, labels = legal_steps(["B-X", "B-Y", "I-X", "I-Y", "O"], scheme), [0, 2, 4, 1, 1, 3]
+    attributes = np.array([[1, 1, 2, 1, 3, 2], [1, 2, 0, 3, 4, 5], [500, -900, 0, 2000, 7, 1024]])
+    templates = [single(0, 1), Template([(1, 0)], 2, 1, value=2), Template([(0, -1), (0, 0)])]
+    features = apply_templates(compile_templates(templates), attributes.T.copy(), lengths)
+    trainer = Trainer(features, np.array(labels), legal, Schedule(1e4, 0.0, negligible=0.0))
+    assert {5, 15} & {*trainer.sizes}, "some rows should be full"
+    assert {1, 2, 3} & {*trainer.sizes}, "and some not"
+    trainer.cells[:], trainer.steps[:] = rng.normal(size=len(trainer.cells)), rng.normal(size=36)
+
+    def loss(weights):
+        cells, transitions = weights[:-36], chain_table(weights[-36:], 5)
+        tables = node_scores(features, trainer.keys, trainer.sizes, trainer.places, cells, 5)
+        results = [log_partition_and_scores(table, transitions, legal) for table in tables]
+        golds = map(tuple, np.split(labels, np.cumsum(lengths)[:-1]))
+        return sum(z - scores[gold] for (z, scores), gold in zip(results, golds, strict=True))
+
+    before = np.append(trainer.cells, trainer.steps)
+    expected = [(loss(before + h) - loss(before - h)) / 2e-5 for h in 1e-5 * np.eye(len(before))]
+    # With these sums of squares and that rate, AdaGrad's step is the gradient itself.
+    trainer.squares[:] = trainer.step_squares[:] = 1e8
+    trainer.learn(np.arange(3), seed=0)
+    assert np.abs(expected).max() > 0.5
+    assert_allclose(before - np.append(trainer.cells, trainer.steps), expected, atol=1e-5)
+
+
+def test_training_finds_the_optimum_of_the_penalised_likelihood():
+    # One feature and one token a sentence: the odds of a tag rest on six weights of equal size,
+    # and at the optimum alpha times one of them is the gap between seen and expected counts.
+    tagger = CRFTagger(alpha=2)
+    tagger._SCHEDULE = Schedule(rate=0.05, dropped=0.0, n_epochs=300, negligible=0.0)
+    tagger.fit([[{"bias": 1}]] * 10, [["a"]] * 9 + [["b"]])
+    [[chance, _]] = chances(tagger, [[{"bias": 1}]])
+    assert 2 * np.log(chance / (1 - chance)) / 6 == pytest.approx(9 - 10 * chance, rel=0.1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_tagger_matches_brute_force(kind):
+    X, y = random_tagged(60)
+    chunks = {"D": "B-NP", "A": "B-AP", "N": "I-NP", "V": "O"}
+    tagger = CRFTagger(scheme="IOB2").fit(tokens(kind, X), [[chunks[t] for t in row] for row in y])
+    rows = tokens(kind, [["saw", "light", "zorbs", "walking"], ["fish"], ["some", "that"]])
+    learnt, tags = tagger._learnt, list(tagger.classes_)
+    w = learnt.weights
+    # A new reader spells out the words that the model's own has summaries of.
+    read = read_dicts
+    if kind != "dicts":
+        read = TokenReader(learnt.settings["n_columns"], learnt.hmm.model, np.arange(len(tags)))
+    tables = node_scores(read(rows, 0), w.keys, w.sizes, w.places, w.cells, len(tags))
+    for row, table in zip(rows, tables, strict=True):
+        total, scores = log_partition_and_scores(table, w.transitions, legal_steps(tags, "IOB2"))
+        ranked = sorted(scores, key=scores.get, reverse=True)
+        named = [[tags[label] for label in path] for path in ranked]
+        marginals = np.zeros(table.shape)
+        for path, score in scores.items():
+            marginals[range(len(path)), path] += np.exp(score - total)
+        assert tagger.predict([row]) == named[:1]
+        assert_allclose(chances(tagger, [row]), marginals, atol=1e-5)
+        answers, logs = zip(*tagger.predict_nbest([row], 3)[0], strict=True)
+        assert list(answers) == named[:3]
+        assert_allclose(logs, [scores[path] - total for path in ranked[:3]], atol=1e-4)
+        fixed = [None] * (len(row) - 1) + ["B-AP"]
+        assert tagger.predict([row], [fixed]) == [next(p for p in named if p[-1] == "B-AP")]
+
+
+def test_a_segmenters_answers_agree_with_one_another():
+    segmenter, text = CRFSegmenter().fit(*random_segmented(60)), "大学生看书"
+    [ranking] = segmenter.predict_nbest([text], 100)
+    assert len({tuple(words) for words, _ in ranking}) == 2 ** (len(text) - 1)
+    marginals = np.zeros((len(text), 4))
+    for words, log in ranking:
+        states = "".join("B" + "M" * (len(w) - 2) + "E" if len(w) > 1 else "S" for w in words)
+        marginals[range(len(text)), [*map("BEMS".index, states)]] += np.exp(log)
+    assert_allclose(chances(segmenter, [text]), marginals, atol=1e-9)
+    assert [text[i:j] for i, j in segmenter.predict_spans([text])[0]] == ranking[0][0]
+    assert segmenter.transform([text]) == [ranking[0][0]]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_learns_as_much_as_the_hmm(name):
+    model, X, y, _ = job(name, 600)
+    hmm, plain = (HMMSegmenter(), X) if name == "segmenter" else (HMMTagger(), job("words", 600)[1])
+    rival = hmm.fit(plain[:300], y[:300]).score(plain[300:], y[300:])
+    assert model.fit(X[:300], y[:300]).score(X[300:], y[300:]) > rival - 0.03
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        lambda size: ("word", "big" if size > 0 else "small"),
+        lambda size: {"size": size},
+        lambda size: {"size": 1e12 * size},
+        lambda size: {"vector": np.array([1, size], np.float32)},
+        lambda size: {"outer": {"tags": {"big"} if size > 0 else []}},
+    ],
+)
+def test_it_learns_from_what_comes_with_a_token(token):
+    sizes = np.random.default_rng(0).choice([-2.0, -1.0, 1.0, 2.0], (100, 4)).tolist()
+    X, y = [[*map(token, row)] for row in sizes], [[int(s > 0) for s in row] for row in sizes]
+    assert CRFTagger().fit(X[:80], y[:80]).predict(X[80:]) == y[80:]
+
+
+def test_dicts_mean_what_they_do_to_crfsuite():
+    nested = {"a": "x", "b": True, "c": False, "d": {"e": 0.5, "f": "y"}, "g": ["p", "q"], "h": 0}
+    flat = {"a:x": 1, "b": 1.0, "d:e": 0.5, "d:f:y": np.True_, "g:p": 1, "g:q": np.int8(1)}
+    for ours, theirs in zip(read_dicts([[nested]], 0), read_dicts([[flat]], 0), strict=True):
+        assert_array_equal(ours, theirs)
+
+
+def test_no_hmm_gives_opinions_on_sentences_that_it_has_seen():
+    sentences = [[f"w{i % 7}"] * (i % 7) for i in range(20)]
+    numbers = []
+    for counted, chunks in out_of_fold(np.flatnonzero, sentences, 3):
+        for chunk in chunks:
+            assert not any(sentences[i] in sentences[chunk] for i in counted)
+            numbers += range(20)[chunk]
+    assert numbers == list(range(20))
+
+
+def test_fits_repeat_under_random_state(fitted):
+    model, X, y, new = fitted
+    assert_array_equal(chances(clone(model).fit(X, y), new), chances(model, new))
+    other = clone(model).set_params(random_state=1).fit(X, y)
+    assert not np.array_equal(chances(other, new), chances(model, new))
+
+
+def test_alpha_flattens_the_probabilities(fitted):
+    model, X, y, new = fitted
+    tight = clone(model).set_params(alpha=1000).fit(X, y)
+    assert chances(tight, new).max(axis=1).mean() < chances(model, new).max(axis=1).mean() - 0.05
+
+
+def test_only_the_ratios_of_weights_matter_and_zero_drops_a_sentence(fitted):
+    model, X, y, new = fitted
+    extra = ([X[0], X[1][:0]], [y[0], []])
+    weighted = clone(model).fit(extra[0] + X, extra[1] + y, [0, 3] + [8] * len(X))
+    assert_allclose(chances(weighted, new), chances(model, new), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_heavier_sentences_win(kind):
+    X, y = tokens(kind, [["a", "b"]] * 20), [["x", "y"], ["y", "x"]] * 10
+    assert CRFTagger().fit(X, y, [9, 1] * 10).predict(X[:1]) == y[:1]
+    assert CRFTagger().fit(X, y, [1, 9] * 10).predict(X[:1]) == y[1:2]
+
+
+def test_answers_do_not_depend_on_the_batch_or_the_workers(fitted):
+    model, _, _, new = fitted
+    alone = [model.predict([row])[0] for row in new]
+    assert model.predict([]) == []
+    assert model.predict(new) == alone
+    times = 1 if isinstance(new[0][0], dict) else 2000
+    assert copy.copy(model).set_params(n_jobs=2).predict(new * times) == alone * times
+
+
+def test_progress_is_shown_only_when_asked_for(capsys):
+    model, X, y, _ = job("words", 5)
+    model.fit(X, y)
+    assert capsys.readouterr() == ("", "")
+    model.set_params(verbose=True).fit(X, y)
+    assert "100%" in capsys.readouterr().err
+
+
+def test_scikit_learns_tools(fitted):
+    model, X, y, _ = fitted
+    search = GridSearchCV(model, {"alpha": [1, 100]}, scoring=token_f1_scorer, cv=2).fit(X, y)
+    assert search.best_score_ > 0.6
+    assert len(cross_val_predict(model, X, y, cv=2)) == len(X)
+    with pytest.raises(NotFittedError):
+        clone(model).predict(X)
+
+
+def test_a_pipeline_from_raw_text():
+    texts, words = random_segmented(100)
+    y = paired(words, [[len(word) for word in row] for row in words])
+    pipeline = make_pipeline(CRFSegmenter(), CRFTagger()).fit(texts, y)
+    assert pipeline.predict(["我们看图书馆"]) == [[("我们", 2), ("看", 1), ("图书馆", 3)]]
+    assert pipeline.score(texts, y) > 0.9
+
+
+def test_the_scheme_is_detected_and_obeyed():
+    X, y = [["New", "York", "is"], ["in", "Rome"]] * 5, [["B-L", "I-L", "O"], ["O", "B-L"]] * 5
+    for kind in KINDS:
+        tagger = CRFTagger().fit(tokens(kind, X), y)
+        assert tagger.scheme_ == "IOB2"
+        assert chances(tagger, tokens(kind, [["York"]]))[0, 1] == 0
+    assert CRFTagger(scheme=None).fit(X, y).scheme_ is None
+    with pytest.raises(ValueError, match="Sentence 0 has no legal tag sequence"):
+        CRFTagger().fit(X, y).predict([["York"]], fixed=[["I-L"]])
+
+
+def test_a_segmenter_keeps_the_rules_and_the_word_lists():
+    _, words = random_segmented(200)
+    # Without the corpus's few numbers and foreign words, which are cut where two of them meet.
+    words = [[word for word in row if not word.isascii()] for row in words]
+    segmenter = CRFSegmenter().fit(["".join(row) for row in words], words)
+    for text, whole in SEGMENTATION_RULES:
+        assert any(whole in word for word in segmenter.predict([text])[0])
+    assert segmenter.predict(["我 们", " "]) == [["我", "们"], []]
+    assert segmenter.predict(["我们看图书馆"]) == [["我们", "看", "图书馆"]]
+    before = chances(segmenter, ["馆我"])[0, 0]
+    assert chances(segmenter.set_params(lexicon=["馆我"]), ["馆我"])[0, 0] > 2 * before
+    segmenter.set_params(user_words=["们看", ["图", "书馆"]])
+    assert segmenter.predict(["我们看图书馆"]) == [["我", "们看", "图", "书馆"]]
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([["a"]], [["x"]]),
+        ([["a", "b"]], [["x", "y"]]),
+        ([[1, "1", ""], [2**70, "\0", "\ud800"]], [[1, "1", 2], [2, 1, "1"]]),
+        ([[("a",), ["b"]]], [["x", "y"]]),
+        ([[{}, {}]], [["x", "y"]]),
+        ([[f"w{i}" for i in range(70)]], [list(range(70))]),
+    ],
+)
+def test_the_smallest_and_oddest_corpora(X, y):
+    assert pickle.loads(pickle.dumps(CRFTagger().fit(X, y))).predict(X) == y
+
+
+def test_the_smallest_text():
+    assert CRFSegmenter().fit(["我", " "], [["我"], []]).predict(["我"]) == [["我"]]
+
+
+def circular():
+    token = {}
+    token["self"] = token
+    return token
+
+
+@pytest.mark.parametrize(
+    ("kind", "token", "error", "cause"),
+    [
+        ("words", ("a", "b"), TypeError, "must be a string"),
+        ("words", {"a": 1}, TypeError, "must be a string"),
+        ("words", 1.5, TypeError, "must be a string"),
+        ("columns", "ab", TypeError, "tuple of 2 columns"),
+        ("columns", ("a", "b", "c"), TypeError, "tuple of 2 columns"),
+        ("columns", (None, "b"), TypeError, "must be a string"),
+        ("columns", ("a", 0.5), TypeError, "must be a string"),
+        ("dicts", "a", TypeError, "must be a dict"),
+        ("dicts", {"f": None}, TypeError, "feature 'f'"),
+        ("dicts", {"f": np.nan}, ValueError, "feature 'f' is NaN"),
+        ("dicts", {"f": 10**400}, ValueError, "feature 'f'"),
+        ("dicts", {"f": np.float16("inf")}, ValueError, "feature 'f'"),
+        ("dicts", circular(), ValueError, "recursion"),
+    ],
+)
+def test_a_bad_token_is_named_and_the_model_is_kept(kind, token, error, cause):
+    model, X, y, new = job(kind, 12)
+    before = chances(model.fit(X, y), new)
+    X[11], y[11] = [X[0][0], token], ["N", "V"]
+    for call in (lambda: model.fit(X, y, [0] + [1] * 11), lambda: model.predict(X)):
+        with pytest.raises(error, match=f"Sentence 11 of X has .* at position 1; .*{cause}"):
+            call()
+    assert_array_equal(chances(model, new), before)
+
+
+def test_bad_training_data(fitted):
+    model, X, y, _ = fitted
+    for arguments, message in [
+        (([], []), "nothing to learn"),
+        ((X, y, np.zeros(len(X))), "nothing to learn"),
+        ((X, None), "requires y"),
+        ((X, y[1:]), "sentences"),
+        ((X[:2], [y[0], y[1] * 2]), "Sentence 1"),
+        ((X[:2], y[:2], [1, -1]), "Sentence 1 has sample_weight"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            clone(model).fit(*arguments)
+
+
+def test_training_data_beyond_the_limits():
+    with pytest.raises(ValueError, match="number of columns in sentence 1"):
+        CRFTagger().fit([[], [()]], [[], ["x"]])
+    with pytest.raises(ValueError, match="Sentence 0 has length 1,000,001"):
+        CRFTagger().fit([["a"] * 1_000_001], [["x"] * 1_000_001])
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "value"),
+    [
+        *((CRFTagger, "alpha", value) for value in (-1, np.nan, np.inf, "1", None)),
+        (CRFTagger, "verbose", "yes"),
+        (CRFTagger, "scheme", "IOB3"),
+        (CRFTagger, "random_state", "seed"),
+        (CRFTagger, "n_jobs", 0),
+        (CRFSegmenter, "user_words", "我们"),
+        (CRFSegmenter, "lexicon", [1]),
+    ],
+)
+def test_bad_parameters(model, name, value):
+    _, X, y, _ = job("words" if model is CRFTagger else "segmenter", 5)
+    with pytest.raises((TypeError, ValueError), match=name):
+        model(**{name: value}).fit(X, y)
+
+
+def test_an_interrupted_fit_keeps_the_model(fitted, monkeypatch):
+    model, X, y, new = fitted
+    before = chances(model, new)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Trainer, "shrink", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X[:9], y[:9])
+    assert_array_equal(chances(model, new), before)
+
+
+def test_saving_names_no_private_module_and_survives_a_memory_map(fitted, tmp_path):
+    model, _, _, new = fitted
+    words = {argument for _, argument, _ in pickletools.genops(pickle.dumps(model))}
+    assert {word for word in words if isinstance(word, str) and "skhmm" in word} == {"skhmm"}
+    joblib.dump(model, tmp_path / "model")
+    loaded = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert_array_equal(chances(loaded, new), chances(model, new))
+
+
+def test_loading_in_a_new_process(tmp_path):
+    jobs = [(model.fit(X, y), new) for model, X, y, new in map(job, NAMES)]
+    joblib.dump(jobs, tmp_path / "jobs")
+    code = (
+        "import joblib, json, sys;"
+        "print(json.dumps([model.predict(X) for model, X in joblib.load(sys.argv[1])]))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code, tmp_path / "jobs"], env=os.environ | {"PYTHONHASHSEED": "7"}
+    )
+    assert json.loads(printed) == [model.predict(X) for model, X in jobs]
+
+
+DAMAGE = {
+    "short keys": ("keys", lambda a: a[:-1]),
+    "negative keys": ("keys", lambda a: -a),
+    "narrower windows": ("keys", lambda a: a & ~15),
+    "keys as a table": ("keys", lambda a: a[None]),
+    "larger rows": ("sizes", lambda a: a + 1),
+    "signed sizes": ("sizes", lambda a: a.astype(np.int16)),
+    "short cells": ("cells", lambda a: a[:-1]),
+    "NaN cells": ("cells", lambda a: a * np.nan),
+    "huge cells": ("cells", lambda a: a * np.float32(1e30)),
+    "more places": ("places", lambda a: np.append(a, np.uint16(0))),
+    "small transitions": ("transitions", lambda a: a[1:, 1:]),
+    "infinite transitions": ("transitions", lambda a: a + np.inf),
+    "fewer classes": ("classes.lengths", lambda a: np.append(a[:-2], a[-2:].sum())),
+    "other classes": ("classes.text", lambda a: a + 1),
+    "bad counts": ("hmm.emissions.0", lambda a: a.astype(np.int64) + 10**6),
+}
+
+
+@pytest.mark.parametrize("name", ["words", "segmenter"])
+def test_damaged_files_are_refused(name):
+    model = joblib.load(FIXTURES / f"{name}.joblib")
+    state = model.__getstate__()
+    states = {"checksum": state | {"crc": 0}}
+    for label, (array, change) in DAMAGE.items():
+        arrays = state["arrays"] | {array: change(state["arrays"][array])}
+        states[label] = state | {"arrays": arrays, "crc": checksum(arrays)}
+    changes = [{"scheme": "IOB2"}, {"hmm": {}}, {"hmm": None}]
+    changes += [{"n_columns": 10**9}, {"n_columns": "2"}] if name == "words" else [{"scheme": None}]
+    states |= {str(change): state | {"settings": state["settings"] | change} for change in changes}
+    accepted = []
+    for label, damaged in states.items():
+        try:
+            type(model)().__setstate__(damaged)
+        except ValueError as error:
+            accepted += [] if "is damaged" in str(error) else [label]
+        else:
+            accepted.append(label)
+    assert not accepted
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_models_saved_by_the_first_release_still_answer_alike(name):
+    model = joblib.load(FIXTURES / f"{name}.joblib")
+    X, expected = json.loads((FIXTURES / "answers.json").read_text(encoding="utf-8"))[name]
+    # Loose enough for a retuned HMM, but not for changed hashes or templates.
+    assert np.abs(chances(model, X) - expected).mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("task", "corpus", "command", "text", "answer"),
+    [
+        ("tagger", "the/D cat/N\na/D dog/N runs/V\n", "tag", "a cat\n", "a/D cat/N\n"),
+        ("segmenter", "我们 看 书\n他们 喜欢 书\n", "segment", "他们看书\n", "他们 看 书\n"),
+    ],
+)
+def test_the_command_line(task, corpus, command, text, answer, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus").write_text(corpus * 5, encoding="utf-8")
+    Path("text").write_text(text, encoding="utf-8")
+    train = ["train", task, "corpus", "-o", "model"]
+    assert main([*train, "--model", "crf", "--alpha", "0.5"]) == 0
+    assert joblib.load("model").alpha == 0.5
+    assert main([*train, "--model", "crf", "--search"]) == 0
+    assert joblib.load("model").alpha in (0.1, 0.3, 1, 3, 10)
+    assert main([command, "model", "text", "-o", "answer"]) == 0
+    assert Path("answer").read_text(encoding="utf-8") == answer
+    for options in (["--alpha", "1"], ["--model", "crf", "--smoothing", "1"]):
+        with pytest.raises(SystemExit, match="2"):
+            main([*train, *options])
+
+
+def write_fixtures():
+    FIXTURES.mkdir(exist_ok=True)
+    answers = {}
+    for name in NAMES:
+        model, X, y, new = job(name, 25)
+        joblib.dump(model.fit(X, y), FIXTURES / f"{name}.joblib", compress=9)
+        answers[name] = new[-8:], chances(model, new[-8:]).round(4).tolist()
+    (FIXTURES / "answers.json").write_text(json.dumps(answers) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_fixtures()
