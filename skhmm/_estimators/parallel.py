@@ -1,6 +1,7 @@
 """Running a task over any number of sentences: in chunks, and on joblib's workers if that pays."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -53,7 +54,8 @@ def run(
     stopped: list[bool] = []
     try:
         results = Parallel(n_workers, prefer="threads", max_nbytes=None)(
-            delayed(_work)(task, decoder, chunks[start:stop], stopped, fold)
+            # Dask searches a task's arguments token by token, but does not look into a partial.
+            delayed(partial(_work, task, decoder, chunks[start:stop], stopped, fold))()
             for start, stop in shares
         )
     finally:

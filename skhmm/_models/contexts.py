@@ -50,7 +50,7 @@ class TagChain:
         (v, u, t), counts = triples
         pairs, skips = (sum_cells(first, t, counts, (size, size)) for first in (u, v))
         totals = np.maximum(pairs.sum(axis=0), 1e-12)
-        self.prior = totals / totals.sum()
+        self.pairs, self.prior = pairs, totals / totals.sum()
         self.following = self._given_row(pairs)
         # The boundary always has a column to itself.
         ranks = np.argsort(np.argsort(np.append(-totals[:-1], -np.inf), kind="stable"))

@@ -19,8 +19,9 @@ from skhmm._models.candidates import (
     owners_of,
     widen,
 )
+from skhmm._models.classic import additive_transitions
 from skhmm._models.contexts import Contexts, TagChain, WordPairs
-from skhmm._models.counts import Layout, Tallies, Tally, share
+from skhmm._models.counts import Layout, Tallies, Tally
 from skhmm._models.guesser import build_guesser
 from skhmm._models.interface import UNFIXED, fix_labels
 from skhmm._models.tag_lattice import weigh
@@ -36,6 +37,8 @@ _LAYOUT: Layout = {
     "skips": (("symbols", -2), ("labels", -2), ("labels", 0)),
 }
 _NO_TABLE = np.empty((0, 0))
+# `transitions` is for people to read, so it stays close to the counts.
+_SHOWN_COUNT = 0.01
 
 
 class Tokens(NamedTuple):
@@ -55,8 +58,7 @@ class ContextualTagger:
 
         tag_chain = TagChain(_boundary_last(tallies, "transitions", n_words), n_tags + 1, smoothing)
         self._prior = tag_chain.prior[:-1] / tag_chain.prior[:-1].sum()
-        following = tag_chain.following[:, :-1] * legal[:, :-1]
-        self.transitions = share(following, following.sum(axis=1, keepdims=True))
+        self.transitions = additive_transitions(tag_chain.pairs, legal, _SHOWN_COUNT * smoothing)
 
         pairs = WordPairs(
             *(_boundary_last(tallies, name, n_words) for name in ("emissions", "skips"))

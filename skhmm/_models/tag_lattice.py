@@ -68,9 +68,10 @@ def _fill(
             if layer < last:
                 here = cells[offsets[token] : offsets[token + unsigned(1)]]
             for i in range(len(here)):
-                ahead = unsigned(min(offsets[token] + i + AHEAD, len(cells) - 1))
-                for side in (NEXT, PREVIOUS, AFTER_NEXT):
-                    prefetch(neighbours[unsigned(cells[ahead].context)], side)
+                ahead = unsigned(offsets[token] + i + AHEAD)
+                if ahead < unsigned(len(cells)):
+                    for side in (NEXT, PREVIOUS, AFTER_NEXT):
+                        prefetch(neighbours[unsigned(cells[ahead].context)], side)
                 t, context = unsigned(here[i].tag), unsigned(here[i].context)
                 for j in range(len(before)):
                     u, weight = unsigned(before[j].tag), np.float64(here[i].chance)
