@@ -22,7 +22,7 @@ sentence = ["他们", "研究", "发展", "问题"]
 print("Readings of", *sentence)
 for tags, log_probability in tagger.predict_nbest([sentence], 3)[0]:
     print(f"  {np.exp(log_probability):.2f}", *tags)
-print("Once a person marks 发展 as v:", *tagger.predict([sentence], [[None, None, "v", None]])[0])
+print("Once a person marks 发展 as vn:", *tagger.predict([sentence], [[None, None, "vn", None]])[0])
 
 forward, backward = tagger.score_samples([sentence, sentence[::-1]])
 print(f"Log-likelihood: {forward:.1f}, and {backward:.1f} backwards")

@@ -12,7 +12,7 @@ casino = HMMTagger.from_probabilities(
     symbols=[1, 2, 3, 4, 5, 6],
 )
 
-(rolls,), (dice,) = casino.sample(1, length=60, random_state=3)
+(rolls,), (dice,) = casino.sample(1, length=60, random_state=2)
 print("Rolls:    ", "".join(map(str, rolls)))
 print("Truth:    ", "".join(die[0] for die in dice))
 print("Viterbi:  ", "".join(die[0] for die in casino.predict([rolls])[0]))
