@@ -115,7 +115,7 @@ def _shuffled(builder: Any, lanes: Any, sources: list[int]) -> Any:
 
 
 def _lifted(operation: Callable[..., Any], signature: Any = None) -> Any:
-    """Make a function for kernels from one that takes LLVM's builder and one value, or two lanes."""
+    """Make a function for kernels from one of LLVM's builder and one value, or two lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return operation(builder, *values)

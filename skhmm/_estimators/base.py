@@ -179,7 +179,7 @@ class ChainEstimator(BaseEstimator):
         try:
             require(version == FORMAT_VERSION, "it has no format version")
             # Parameters that are newer than the file keep their defaults.
-            vars(self).update(vars(type(self)()) | state["attributes"])
+            self.__dict__.update(vars(type(self)()) | state["attributes"])
             if state.keys() & {"settings", "arrays", "crc"}:
                 require(checksum(state["arrays"]) == state["crc"], "its checksum is wrong")
                 self._keep(self._restore(dict(state["settings"]), state["arrays"]))

@@ -88,7 +88,8 @@ def unpack_counts(arrays: Mapping[str, np.ndarray], layout: Layout, relative: bo
         require(values.ndim == 1 and np.all((values > 0) & (values < most)), f"bad {name} counts")
         # Only a window that moves along whole sentences meets their boundary.
         least = BOUNDARY if name == "emissions" or any(offset for _, offset in windows) else 0
-        columns, outside = [], {}
+        columns = []
+        outside: dict[int, np.ndarray] = {}
         for index, (vocabulary_name, offset) in enumerate(windows):
             column = arrays[f"{name}.{index}"]
             size = len(counts.vocabularies[vocabulary_name])

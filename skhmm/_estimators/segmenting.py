@@ -35,7 +35,7 @@ class _Cached(NamedTuple):
     lexicon: _Source
 
 
-class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):
+class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Needs `favour(words)`, which prepares a lexicon, on what was learnt."""
 
     user_words: Any

@@ -49,7 +49,7 @@ def _advance(
     fan_out: int,
     add: bool,
 ) -> tuple[float, bool]:
-    """Fill the layer that begins at `here`. Returns its greatest value, and whether any is faint."""
+    """Fill the layer at `here`. Returns its greatest value, and whether any is below the floor."""
     node, step = lattice.layers[layer, FIRST_NODE], lattice.layers[layer, FIRST_STEP]
     before, steps = here - groups * fan_in, lattice.steps
     top, faint = 0.0, False

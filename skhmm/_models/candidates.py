@@ -42,7 +42,7 @@ def no_candidates() -> Candidates:
 
 @inlined
 def _select(chances: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
-    """Put one word's candidates at the start of `tags`, which has one place to spare; count them."""
+    """Put a word's candidates at the start of `tags`, which has a place to spare; count them."""
     best_chances = repeat(0)
     for block in range(len(chances) // N_LANES):
         best_chances = maximum(best_chances, load(chances, block))

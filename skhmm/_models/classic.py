@@ -41,7 +41,7 @@ def counts_of_tables(
     symbols: list[Symbol],
     layout: Layout = LAYOUT,
 ) -> Counts:
-    """Return counts from `transitions`, with the start last, and `emissions`, classes by symbols."""
+    """Return counts from `transitions`, the start last, and `emissions`, classes by symbols."""
     counts = Counts(layout)
     counts.number("labels", classes)
     counts.number("symbols", symbols)
@@ -103,7 +103,7 @@ class ClassicTables(ABC):
     def sample(
         self, n_sentences: int, length: int, random: np.random.RandomState
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Draw symbols and labels, sentences by positions, given that each sentence ends legally."""
+        """Draw symbols and labels, sentences by positions, given that each ends legally."""
         can_end = np.empty((length, len(self.defaults)))
         reach = self.legal[:-1, -1].astype(float)
         for position in reversed(range(length)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,8 +57,11 @@ class Counts:
         self._n_waiting = dict.fromkeys(layout, 0)
 
     def number(self, vocabulary: str, items: Iterable[Symbol]) -> np.ndarray:
-        """Add items to a vocabulary. Returns their numbers, followed by BOUNDARY."""
+        """Add distinct items to a vocabulary. Returns their numbers, followed by BOUNDARY."""
         known = self.vocabularies[vocabulary]
+        if not known:
+            known.update(zip(items, count()))
+            return np.append(np.arange(len(known), dtype=np.int32), np.int32(BOUNDARY))
         numbers = [known.setdefault(item, len(known)) for item in items]
         return np.array([*numbers, BOUNDARY], np.int32)
 

@@ -125,7 +125,7 @@ def _add_chain(
 
 @inlined
 def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarray) -> None:
-    """Put P(tag | word) into ``work[CHANCES]``, given the word's row or ABSENT and its features'."""
+    """Put P(tag | word) into ``work[CHANCES]``, given the rows of the word and its features."""
     chances, n_blocks = work[CHANCES], work.shape[1] // N_LANES
     for block in range(n_blocks):
         for row in range(_BY_SHAPE, N_WORK_ROWS):

@@ -31,7 +31,7 @@ def weigh(
 def _lay_out(
     bounds: np.ndarray, tokens: Candidates, outside: int, layers: np.ndarray, keys: np.ndarray
 ) -> tuple[int, int]:
-    """Set the layers and the keys of their pairs of words. Returns the numbers of nodes and steps."""
+    """Set the layers and the keys of their pairs of words. Returns how many nodes and steps."""
     node, step = 0, 0
     for sentence in range(len(bounds) - 1):
         fan_in, groups, before, last = 1, 1, outside, bounds[sentence + 1] - 1

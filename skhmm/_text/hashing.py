@@ -1,8 +1,8 @@
 """A hash table that kernels can read, and what is built on it: numbering, strings and tries.
 
 A table is an int64 array of (key, value) rows, a power of two in length and at most half full.
-Keys and values are not negative. A free row is (ABSENT, ABSENT). A key goes into the first free row from the
-start of its bucket, which is one line of the processor's cache.
+Keys and values are not negative. A free row is (ABSENT, ABSENT). A key goes into the first free
+row from the start of its bucket, which is one line of the processor's cache.
 """
 
 from typing import NamedTuple
@@ -128,7 +128,7 @@ def _number(
     return done, count
 
 
-def index_keys(keys: np.ndarray, room: int = 1024) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def index_keys(keys: np.ndarray, room: int = 2**16) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Number the distinct keys in order of appearance, expecting about `room` of them.
 
     Returns the table from key to number, the number of each key, and where each number is first.
