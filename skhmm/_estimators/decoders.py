@@ -1,7 +1,7 @@
 """Decoders take a chunk of sentences to a model's lattice, and paths back to users' answers."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -57,7 +57,8 @@ class Decoder(Protocol):
 
 def split(flat: Any, lengths: Any) -> list[Any]:
     """Cut a list or an array into consecutive pieces."""
-    return [flat[start:stop] for start, stop in pairwise(accumulate(lengths, initial=0))]
+    stops = list(accumulate(lengths))
+    return [flat[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
 
 
 class TagDecoder:

@@ -42,21 +42,24 @@ def run(
             f"call is {limit:,}. Pass it as several shorter sentences."
         )
     places = np.cumsum(lengths + 1) // chunk_size
-    cuts = [0, *(np.flatnonzero(np.diff(places)) + 1).tolist(), len(items)]
-    chunks = [sentences.part(start, stop) for start, stop in pairwise(cuts)]
-    n_workers = len(chunks) // _CHUNKS_PER_WORKER
+    cuts = np.concatenate([[0], np.flatnonzero(np.diff(places)) + 1, [len(items)]])
+    n_chunks = len(cuts) - 1
+    n_workers = n_chunks // _CHUNKS_PER_WORKER
     if n_workers > 1:
         n_workers = min(n_workers, effective_n_jobs(n_jobs))
     if n_workers <= 1:
-        return _work(task, decoder, chunks, [], fold)
+        return _work(task, decoder, sentences, cuts, [], fold)
     # One share for each worker, so that the model is sent to it once.
-    shares = pairwise(len(chunks) * worker // n_workers for worker in range(n_workers + 1))
+    limits = pairwise(n_chunks * worker // n_workers for worker in range(n_workers + 1))
+    shares = [
+        (sentences.part(*cuts[[i, j]].tolist()), cuts[i : j + 1] - cuts[i]) for i, j in limits
+    ]
     stopped: list[bool] = []
     try:
         results = Parallel(n_workers, prefer="threads", max_nbytes=None)(
             # Dask searches a task's arguments token by token, but does not look into a partial.
-            delayed(partial(_work, task, decoder, chunks[start:stop], stopped, fold))()
-            for start, stop in shares
+            delayed(partial(_work, task, decoder, *share, stopped, fold))()
+            for share in shares
         )
     finally:
         # Threads outlive an error or Ctrl-C unless they are told to stop.
@@ -65,6 +68,7 @@ def run(
 
 
 def _work(
-    task: Task, decoder: Decoder, chunks: list[Chunk], stopped: list[bool], fold: Fold
+    task: Task, decoder: Decoder, share: Chunk, cuts: np.ndarray, stopped: list[bool], fold: Fold
 ) -> list[Any]:
-    return fold(chain.from_iterable(task(decoder, chunk) for chunk in chunks if not stopped))
+    chunks = (share.part(start, stop) for start, stop in pairwise(cuts.tolist()) if not stopped)
+    return fold(chain.from_iterable(task(decoder, chunk) for chunk in chunks))

@@ -72,17 +72,21 @@ def _fill(
                 if ahead < unsigned(len(cells)):
                     for side in (NEXT, PREVIOUS, AFTER_NEXT):
                         prefetch(neighbours[unsigned(cells[ahead].context)], side)
-                t, context = unsigned(here[i].tag), unsigned(here[i].context)
+                t, column, chance = unsigned(here[i].tag), here[i].column, here[i].chance
+                by_previous = neighbours[unsigned(here[i].context), PREVIOUS]
+                bigrams, trigram_rows = contexts.bigrams[t], contexts.trigram_rows[t]
                 for j in range(len(before)):
-                    u, weight = unsigned(before[j].tag), np.float64(here[i].chance)
-                    weight *= neighbours[unsigned(before[j].context), NEXT, here[i].column]
-                    weight *= neighbours[context, PREVIOUS, before[j].column]
-                    labels[unsigned(node)] = t
-                    weights[unsigned(node)] = weight * contexts.bigrams[t, u]
-                    row = unsigned(contexts.trigram_rows[t, u])
+                    u = unsigned(before[j].tag)
+                    weight = np.float64(neighbours[unsigned(before[j].context), NEXT, column])
+                    weight *= by_previous[before[j].column]
+                    labels[unsigned(node)], weights[unsigned(node)] = (
+                        t,
+                        weight * chance * bigrams[u],
+                    )
+                    trigrams = contexts.trigrams[unsigned(trigram_rows[u])]
                     for k in range(len(earlier)):
-                        far = neighbours[unsigned(earlier[k].context), AFTER_NEXT, here[i].column]
-                        steps[unsigned(step + k)] = far * contexts.trigrams[row, earlier[k].column]
+                        far = neighbours[unsigned(earlier[k].context), AFTER_NEXT, column]
+                        steps[unsigned(step + k)] = far * trigrams[earlier[k].column]
                     node, step = node + 1, step + len(earlier)
             entry = entries[unsigned(layer)]
             while entry != ABSENT:
