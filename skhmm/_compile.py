@@ -1,6 +1,7 @@
 """How every kernel is compiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numba
@@ -35,3 +36,17 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile `function` as a part of each kernel that calls it, so a call costs nothing."""
     return numba.njit(**_OPTIONS, **_INLINE_OPTIONS)(function)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Unwrap a Ctrl-C, which numba turns into SystemError if a kernel returns several arrays."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException = error
+        while cause.__cause__ is not None:
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise

@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import pickletools
+import signal
 import subprocess
 import sys
 from itertools import pairwise, product
@@ -127,7 +128,9 @@ def test_training_finds_the_optimum_of_the_penalised_likelihood():
     # One feature and one token a sentence: the odds of a tag rest on six weights of equal size,
     # and at the optimum alpha times one of them is the gap between seen and expected counts.
     tagger = CRFTagger(alpha=2)
-    tagger._SCHEDULE = Schedule(rate=0.05, dropped=0.0, n_epochs=300, negligible=0.0)
+    tagger._SCHEDULE_WITHOUT_HMM = Schedule(
+        rate=0.05, dropped=0.0, epochs=(300, 300), negligible=0.0
+    )
     tagger.fit([[{"bias": 1}]] * 10, [["a"]] * 9 + [["b"]])
     [[chance, _]] = chances(tagger, [[{"bias": 1}]])
     assert 2 * np.log(chance / (1 - chance)) / 6 == pytest.approx(9 - 10 * chance, rel=0.1)
@@ -370,7 +373,9 @@ def test_bad_training_data(fitted):
             clone(model).fit(*arguments)
 
 
-def test_training_data_beyond_the_limits():
+def test_input_beyond_the_limits():
+    with pytest.raises(ValueError, match="Sentence 0 has 5,000,001 characters"):
+        CRFSegmenter().fit(["我"], [["我"]]).predict_spans(["我" * 5_000_001])
     with pytest.raises(ValueError, match="number of columns in sentence 1"):
         CRFTagger().fit([[], [()]], [[], ["x"]])
     with pytest.raises(ValueError, match="Sentence 0 has length 1,000,001"):
@@ -406,6 +411,21 @@ def test_an_interrupted_fit_keeps_the_model(fitted, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         model.fit(X[:9], y[:9])
     assert_array_equal(chances(model, new), before)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs an interval timer")
+def test_ctrl_c_inside_a_kernel_is_a_keyboard_interrupt():
+    # With this many tags, nearly all of a long fit is spent in the forward-backward kernel.
+    X, y = [[{"a": 1}] * 400] * 200, [list(range(400))] * 200
+    CRFTagger().fit([X[0][:2]], [y[0][:2]])
+    handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            CRFTagger().fit(X, y)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
 
 
 def test_saving_names_no_private_module_and_survives_a_memory_map(fitted, tmp_path):

@@ -64,7 +64,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
         type=_numbers,
         metavar="A[,A...]",
         help="the same for the L2 penalty of --model crf, which has no smoothing "
-        "(default: 1 for a tagger, 3 for a segmenter)",
+        "(default: 0.3 for a tagger, 3 for a segmenter)",
     )
     tuning.add_argument(
         "--search", action="store_true", help="choose from five usual values by cross-validation"

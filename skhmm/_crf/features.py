@@ -9,10 +9,9 @@ Saved models hold keys, so the hash, the attributes and the templates are part o
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._text.hashing import Spans
 
 # An attribute that a position lacks. No feature is made from it.
@@ -61,12 +60,12 @@ def single(attribute: int, reach: int = 0) -> Template:
 def extend(hashed: int, number: int) -> int:
     """Add a number to a hash. The HMMs' own hash is never saved, and so is free to change."""
     mixed = (unsigned(hashed) + unsigned(number) + unsigned(1)) * _MULTIPLIER
-    return numba.int64(mixed ^ mixed >> unsigned(31))
+    return signed(mixed ^ mixed >> unsigned(31))
 
 
 @inlined
 def hash_span(codes: np.ndarray, start: int, stop: int) -> int:
-    hashed = numba.int64(_MULTIPLIER >> unsigned(1))
+    hashed = signed(_MULTIPLIER >> unsigned(1))
     for index in range(start, stop):
         hashed = extend(hashed, codes[unsigned(index)])
     return hashed

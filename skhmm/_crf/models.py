@@ -40,6 +40,9 @@ class TagField:
 class SegmentField:
     """A lexicon sways the HMM, whose opinions are features."""
 
+    # A character's features take several times the memory that an HMM needs for it.
+    max_length = 5_000_000
+
     def __init__(self, reader: TextReader, weights: Weights) -> None:
         self._reader, self._weights, self.alphabet = reader, weights, reader.alphabet
 

@@ -37,11 +37,14 @@ _LEAST_WEIGHT = 0.01
 # the calls that a batch makes.
 _BATCH_SIZES, _BATCHES_PER_EPOCH = (32, 512), 500
 
+# A large corpus needs fewer epochs: as many as visit this number of positions.
+_VISITS = 1_000_000
+
 
 class Schedule(NamedTuple):
     rate: float
     dropped: float  # The share of features that each visit to a sentence leaves out.
-    n_epochs: int = 10
+    epochs: tuple[int, int] = (4, 10)  # The least and the most.
     negligible: float = 0.01  # A label that is this close to certain is not worth an update.
 
 
@@ -65,6 +68,7 @@ class Trainer:
     ) -> None:
         self.legal, self.schedule = legal, schedule
         self.n_labels = n_labels = len(legal) - 1
+        self.n_epochs = int(np.clip(_VISITS // len(labels), *schedule.epochs))
         labels = labels.astype(np.int64)
         _, numbers, firsts = index_keys(features.keys)
         self.keys = features.keys[firsts]
@@ -117,7 +121,7 @@ class Trainer:
         report: Callable[[float], object],
     ) -> Weights:
         """Return the mean weights of the later epochs. `report` gets each part of an epoch done."""
-        lengths, n_epochs = self.corpus.features.lengths, self.schedule.n_epochs
+        lengths, n_epochs = self.corpus.features.lengths, self.n_epochs
         size = int(np.clip(lengths.sum() // _BATCHES_PER_EPOCH, *_BATCH_SIZES))
         # Every label is a candidate, so with many of them even a small batch takes long.
         size = max(min(size, 10**8 // self.legal.size), 1)

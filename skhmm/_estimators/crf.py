@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from tqdm import tqdm
 
+from skhmm._compile import interruptible
 from skhmm._crf.features import Features
 from skhmm._crf.training import Schedule, Trainer, batches
 from skhmm._crf.weights import Weights, full_sizes
@@ -130,6 +131,8 @@ class ConditionalRandomField(ChainEstimator):
     verbose: int
     _HMM: ClassVar[type[HiddenMarkovModel]]
     _SCHEDULE: ClassVar[Schedule]
+    # With no opinions to start from, the weights have further to go.
+    _SCHEDULE_WITHOUT_HMM = Schedule(rate=0.3, dropped=0.15, epochs=(10, 10))
 
     def _lesson(self, X: Any, y: Any, sample_weight: Any) -> Lesson:
         """Check training data and make its features."""
@@ -180,18 +183,23 @@ class ConditionalRandomField(ChainEstimator):
         if not isinstance(self.random_state, np.random.RandomState | None):
             check_number(self.random_state, "random_state", 0, 2**32 - 1, Integral)
         random = check_random_state(self.random_state)
-        with tqdm(
-            desc="Making features",
-            total=self._SCHEDULE.n_epochs,
-            bar_format="{l_bar}{bar}| {n:.1f}/{total} epochs [{elapsed}<{remaining}]",
-            disable=not self.verbose,
-        ) as progress:
+        with (
+            interruptible(),
+            tqdm(
+                desc="Making features",
+                total=self._SCHEDULE.epochs[1],
+                bar_format="{l_bar}{bar}| {n:.1f}/{total} epochs [{elapsed}<{remaining}]",
+                disable=not self.verbose,
+            ) as progress,
+        ):
             features, labels, shares, classes, settings, hmm = self._lesson(X, y, sample_weight)
             features = features._replace(lengths=features.lengths[features.lengths > 0])
             legal = legal_steps(classes, settings["scheme"])
-            trainer = Trainer(features, labels, legal, self._SCHEDULE)
+            schedule = self._SCHEDULE_WITHOUT_HMM if hmm is None else self._SCHEDULE
+            trainer = Trainer(features, labels, legal, schedule)
             del features  # The trainer has its own, and these are most of the memory in use.
-            progress.set_description("Training")
+            progress.set_description("Training", refresh=False)
+            progress.reset(trainer.n_epochs)
             weights = trainer.train(
                 shares,
                 float(self.alpha),

@@ -39,7 +39,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
 
     Parameters
     ----------
-    alpha : float, default=1.0
+    alpha : float, default=0.3
         The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
     scheme : {"auto", "IOB1", "IOB2", "BIOES", "BILOU", "BMES"} or None, default="auto"
         The chunk scheme whose illegal steps are forbidden, as for `HMMTagger`.
@@ -67,7 +67,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
     def __init__(
         self,
         *,
-        alpha: float = 1.0,
+        alpha: float = 0.3,
         scheme: str | None = "auto",
         random_state: Any = 0,
         verbose: int = 0,

@@ -106,7 +106,6 @@ class SegmentDecoder:
     unit = "characters"
     n_labels = len(STATES)
     chunk_size = _CHUNK_POSITIONS
-    max_length = MAX_CHARACTERS
 
     def __init__(
         self,
@@ -115,6 +114,7 @@ class SegmentDecoder:
         lexicon: Favoured | None = None,
     ) -> None:
         self.model = model
+        self.max_length = getattr(model, "max_length", MAX_CHARACTERS)
         self.user_words = user_words
         self.lexicon = lexicon
         self._separator = "\n" if user_words is None else user_words.separator
