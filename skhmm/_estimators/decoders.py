@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from skhmm._inference.lattice import Lattice
+from skhmm._inference.posteriors import spare_for_pruned
 from skhmm._models.interface import SegmentModel, TagModel
 from skhmm._text.checks import Symbol
 from skhmm._text.symbols import lengths_of, to_text
@@ -92,13 +93,7 @@ class TagDecoder:
     def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
         lengths = lengths_of(chunk.items)
         if self.model.prunes:
-            pruned = marginals == 0
-            stops = np.cumsum(lengths[lengths > 0])
-            pruned[stops - lengths[lengths > 0]] &= self.model.legal[-1, :-1]
-            pruned[stops - 1] &= self.model.legal[:-1, -1]
-            n_pruned = pruned.sum(axis=1, keepdims=True)
-            marginals *= np.where(n_pruned, 1 - _PRUNED_SHARE, 1)
-            np.copyto(marginals, _PRUNED_SHARE / np.maximum(n_pruned, 1), where=pruned)
+            spare_for_pruned(marginals, lengths, self.model.legal, _PRUNED_SHARE)
         return split(marginals, lengths.tolist())
 
 

@@ -81,8 +81,9 @@ def sweep(
     """Give each node the sum (`add`) or the maximum of the weights of the paths that reach it.
 
     `values` gets the layers one after another, each on a scale of its own. With a maximum,
-    `sources` gets the place in `values` that each node's best path comes from. Returns the log of
-    the end node's unscaled value, that node's place, and whether a value had to be lifted.
+    `sources` gets the place in `values` that each node's best path comes from. With a sum, it
+    says at the start of each layer whether the scale changes there. Returns the log of the end
+    node's unscaled value, that node's place, and whether a value had to be lifted.
     """
     layers = lattice.layers
     values[0] = 1.0
@@ -96,7 +97,10 @@ def sweep(
         else:
             top, faint = _advance(lattice, values, sources, here, row, fan_in, groups, fan_out, add)
         size = groups * fan_out
-        if faint or top > _HIGH or 0 < top < _LOW:
+        rescaled = faint or top > _HIGH or 0 < top < _LOW
+        if add:
+            sources[unsigned(here)] = rescaled
+        if rescaled:
             log_scale += math.log(top)
             for n in range(here, here + size):
                 value = values[unsigned(n)] / top

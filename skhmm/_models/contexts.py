@@ -12,7 +12,7 @@ from skhmm._models.candidates import Candidates, owners_of
 from skhmm._models.counts import Tally, sum_cells
 from skhmm._models.entries import Entries, build_entries
 from skhmm._models.witten_bell import lean_on, split_mass
-from skhmm._text.hashing import ABSENT, number_rows, pair_keys, table_of
+from skhmm._text.hashing import ABSENT, index_keys, number_rows, pair_keys, table_of
 
 _PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.75, 0.67, 0.52, 0.65
 _SIDE_POWERS = 0.52, 0.45, 0.28
@@ -151,18 +151,19 @@ class WordPairs:
         numbers, _ = number_rows(np.append(words, owners), np.append(tags, known.cells["tag"]))
         places = np.full(len(numbers), ABSENT)
         places[numbers[len(words) :]] = np.arange(len(owners)) - known.offsets[owners]
-        has_choice = (np.diff(known.offsets) > 1)[words]
+        has_choice, is_candidate = (np.diff(known.offsets) > 1)[words], places != ABSENT
         left, right = self.left, self.right
-        useful = (has_choice[left] | has_choice[right]) & ((places[left] | places[right]) >= 0)
-        left, right, counts = left[useful], right[useful], self.counts[useful]
+        useful = (has_choice[left] | has_choice[right]) & is_candidate[left] & is_candidate[right]
+        (left, right), counts = Tally([left, right], self.counts).select(useful)
 
-        pairs, _ = number_rows(words[left], words[right])
+        keys = pair_keys(words[left], words[right])
+        pairs = index_keys(keys, room=len(keys))[1]
         outcomes = np.bincount(pairs, np.minimum(counts, 1))[pairs]
         shares = totals / np.bincount(words, totals)[words]
         affinity = np.sqrt(chain.following / chain.prior)[tags[left], tags[right]]
         expected = outcomes * shares[left] * shares[right] * affinity * chain.smoothing
         return build_entries(
-            pair_keys(words[left], words[right]),
+            keys,
             places[right] * PLACES + places[left],
             _raised(1 + counts / expected, _PAIR_POWER),
         )

@@ -1,6 +1,5 @@
 """The default tagger: a second-order lattice over each token's candidates."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,11 +24,12 @@ from skhmm._models.counts import Layout, Tallies, Tally
 from skhmm._models.guesser import build_guesser
 from skhmm._models.interface import UNFIXED, fix_labels
 from skhmm._models.tag_lattice import weigh
+from skhmm._models.word_chances import WordChances
 from skhmm._text.characters import character_table
 from skhmm._text.checks import Rows
-from skhmm._text.hashing import ABSENT, Spans, find_spans, index_spans, pair_keys
+from skhmm._text.hashing import Spans, find_spans, index_spans, pair_keys
 from skhmm._text.schemes import standalone
-from skhmm._text.symbols import INTEGER_MARK, spell
+from skhmm._text.symbols import spell
 
 _LAYOUT: Layout = {
     "emissions": tuple((name, at) for at in (-1, 0) for name in ("symbols", "labels")),
@@ -64,7 +64,8 @@ class ContextualTagger:
             *(_boundary_last(tallies, name, n_words) for name in ("emissions", "skips"))
         )
         cells = pairs.cells.select((pairs.cells.columns[0] < n_words) & (pairs.cells.counts > 0))
-        self._word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
+        word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
+        self._word_chances = WordChances(self._vocabulary, word_counts)
         self._guesser, classes = build_guesser(self._vocabulary, cells, self._prior, smoothing)
         # The boundary has a class of its own.
         classes = np.append(classes, len(self._guesser.rows))
@@ -122,32 +123,13 @@ class ContextualTagger:
         path, _ = best_paths(chain(lengths, fix_labels(weights, fixed), steps))
         return path if fixed is None else np.where(fixed == UNFIXED, path, fixed)
 
-    @cached_property
-    def _letter_log_chances(self) -> np.ndarray:
-        """By code point, its log-probability in the spelling of a new word. NUL ends the word."""
-        codes, starts, _ = self._vocabulary
-        counts = np.bincount(codes, minlength=INTEGER_MARK + 1).astype(np.float64)
-        counts[0] = len(starts)
-        counts += np.count_nonzero(counts) / len(counts)
-        return np.log(counts / counts.sum())
-
-    def _word_log_chances(self, tokens: Tokens) -> np.ndarray:
-        """Return log P(word). New words share as much as there are distinct ones in training."""
-        (codes, starts, stops), letters = tokens.spans, self._letter_log_chances
-        sums = np.append(0, np.cumsum(letters[codes]))
-        n_types = np.minimum(self._word_counts, 1).sum()
-        counts = np.append(np.maximum(self._word_counts, 1e-12), n_types)
-        spelling = (sums[stops] - sums[starts] + letters[0]) * (tokens.words == ABSENT)
-        return np.log(counts[tokens.words] / counts.sum()) + spelling
-
     def log_likelihoods(self, read: Tokens, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        sentences = np.arange(len(lengths)).repeat(lengths)
-        return totals + np.bincount(sentences, self._word_log_chances(read), len(lengths))
+        return totals + self._word_chances.log_sums(*read, lengths)
 
     def emission_probabilities(self, read: Tokens) -> np.ndarray:
         table = np.empty((len(read.words), len(self._prior)))
         self._candidates(read, no_candidates(), table)
-        chances = np.exp(np.maximum(self._word_log_chances(read), -600))
+        chances = np.exp(self._word_chances.log_sums(*read, np.ones_like(read.words)).clip(-600))
         return np.maximum(table, 1e-30) * chances[:, None] / self._prior
 
 

@@ -26,7 +26,8 @@ class Tally(NamedTuple):
     counts: np.ndarray
 
     def select(self, wanted: np.ndarray) -> "Tally":
-        return Tally([column[wanted] for column in self.columns], self.counts[wanted])
+        rows = np.flatnonzero(wanted)
+        return Tally([column.take(rows) for column in self.columns], self.counts.take(rows))
 
     @staticmethod
     def joined(parts: Sequence["Tally"]) -> "Tally":
@@ -38,7 +39,7 @@ class Tally(NamedTuple):
         """Return each distinct row once."""
         numbers, firsts = number_rows(*self.columns)
         counts = np.bincount(numbers, self.counts, len(firsts))
-        return Tally([column[firsts] for column in self.columns], counts)
+        return Tally([column.take(firsts) for column in self.columns], counts)
 
 
 class Counts:
@@ -138,7 +139,7 @@ class Tallies:
         layout = self._counts.layout[name]
         return Tally(
             [
-                self._places[column] if vocabulary == "labels" else column
+                self._places.take(column) if vocabulary == "labels" else column
                 for (vocabulary, _), column in zip(layout, columns, strict=True)
             ],
             counts,

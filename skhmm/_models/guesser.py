@@ -70,7 +70,7 @@ def build_guesser(
     keys, bounds = keys[present], np.append(0, np.cumsum(present.sum(axis=1)))
     features, numbers, firsts = index_keys(keys, room=len(keys) // 2)
     has = sparse.csr_array((np.ones(len(keys)), numbers, bounds), shape=(n_words, len(firsts)))
-    rows = sparse.vstack([by_word, has.T.tocsr() @ by_type[:-1], by_word[[-1]]], "csr")
+    rows = sparse.vstack([by_word, (by_type[:-1].T.tocsr() @ has).T.tocsr(), by_word[[-1]]], "csr")
     features[:, 1] += first_feature * (features[:, 1] != ABSENT)
 
     contexts = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))

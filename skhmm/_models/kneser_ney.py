@@ -86,7 +86,8 @@ def build_tables(
     totals = np.bincount(histories, counts)[histories]
     backoffs = ab * 16 + (8 + (patterns & 7))
     by_bigram.ravel()[backoffs] = np.bincount(histories, discounts)[histories] / totals
-    weights = (counts - discounts) / totals
+    weights = ((counts - discounts) / totals).astype(np.float32)
+    del keys, backoffs
 
     # Lower orders count the contexts that something has been seen in, not how often.
     contexts = np.bincount(bc * 8 + (patterns >> 1), np.minimum(counts, 1))

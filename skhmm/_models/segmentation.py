@@ -45,11 +45,10 @@ def count_segmented(gold: SegmentedTexts, layout: Layout) -> Counts:
     counts = Counts(layout)
     units, labels, table = gold.units, gold.labels, gold.units.table
     counts.number("labels", STATES)
-    weights = np.repeat(gold.weights, gold.lengths)
-    every = np.arange(len(labels))
-    symbols = _number(counts, "symbols", folded_spans(units, every, every))
+    symbols = _number(counts, "symbols", folded_spans(units, slice(None), slice(None)))
     counts.add_sentences(gold.lengths, gold.weights, symbols=symbols, labels=labels)
 
+    weights = np.repeat(gold.weights, gold.lengths)
     scripts = first_characters(list(counts.vocabularies["symbols"]))[symbols, SCRIPT]
     in_run = np.zeros(len(labels), bool)
     in_run[1:] = (scripts[1:] == scripts[:-1]) & (table[1:, START] == table[:-1, STOP])

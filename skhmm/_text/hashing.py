@@ -15,6 +15,8 @@ from skhmm._lanes import aligned, choose, prefetch
 ABSENT = -1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BUCKET = 4
+# With at most this many possible keys for each given one, an array is quicker than a table.
+_DENSE = 16
 _PACKED_BITS, _HASHED = 56, 1 << 62
 # By a string's length, the bits that each of its characters may take in a key.
 _BITS_EACH = np.array([1, *(_PACKED_BITS // size for size in range(1, 9)), 0])
@@ -171,7 +173,24 @@ def number_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         keys += column
         keys += 1
         n_keys *= size
-    return index_keys(keys)[1:]
+    if n_keys > _DENSE * len(keys):
+        return index_keys(keys)[1:]
+    firsts = np.empty(len(keys) + 1, np.int64)
+    return keys, firsts[: _number_densely(np.zeros(n_keys, np.uint32), keys, firsts)]
+
+
+@kernel
+def _number_densely(numbers: np.ndarray, keys: np.ndarray, firsts: np.ndarray) -> int:
+    """Replace each key by its number, with a place for every possible key. Returns the count."""
+    count = 0
+    for index in range(len(keys)):
+        key = unsigned(keys[index])
+        is_new = numbers[key] == 0
+        firsts[unsigned(count)] = index
+        count += is_new
+        numbers[key] += is_new * count
+        keys[index] = numbers[key] - 1
+    return count
 
 
 @inlined

@@ -151,7 +151,7 @@ def _goes_on_number(
     return end - index == 3
 
 
-def folded_spans(units: Units, firsts: np.ndarray, lasts: np.ndarray) -> Spans:
+def folded_spans(units: Units, firsts: np.ndarray | slice, lasts: np.ndarray | slice) -> Spans:
     """Return the stretches from some units to others, spelt as they are looked up."""
     folded = character_table(units.codes)[units.codes, FOLDED]
     starts, stops = units.table[firsts, START], units.table[lasts, STOP]
