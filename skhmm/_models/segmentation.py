@@ -43,7 +43,7 @@ _ALLOWED = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [1, 0, 1, 0]], np.float64)
 
 def count_segmented(gold: SegmentedTexts, layout: Layout) -> Counts:
     counts = Counts(layout)
-    units, labels, table = gold.units, gold.labels, gold.units.table
+    units, labels, table = gold.units, gold.labels.astype(np.int8), gold.units.table
     counts.number("labels", STATES)
     symbols = _number(counts, "symbols", folded_spans(units, slice(None), slice(None)))
     counts.add_sentences(gold.lengths, gold.weights, symbols=symbols, labels=labels)
