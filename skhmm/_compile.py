@@ -11,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Indexing with an unsigned number skips the test for a negative index, which would stop a loop
 # from being vectorised.
 unsigned: Callable[[Any], Any] = numba.uint64
+# A helper is compiled again for each constant and each width that it is given, unless cast.
 signed: Callable[[Any], Any] = numba.int64
 
 # Kernels multiply probabilities and never meet NaN, so sums and maxima may be reordered.

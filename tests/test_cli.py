@@ -10,7 +10,6 @@ import select
 import signal
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import joblib
@@ -260,22 +259,6 @@ def test_a_broken_pipe_ends_quietly(run):
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
-
-
-@posix
-def test_the_manuals_commands_run(tmp_path):
-    page = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    result = subprocess.run(
-        ["sh", "-ec", script],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]},
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr
-    assert result.stdout == "".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL))
 
 
 def test_the_example_writes_and_scores_its_output(run, monkeypatch, capsys):

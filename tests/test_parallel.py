@@ -140,3 +140,14 @@ def test_ctrl_c_stops_a_long_predict(task, on_each_chunk, n_jobs):
         thread.join(60)
     assert len(started) <= n_jobs  # No worker takes up another chunk.
     assert estimator.predict(X) == expected
+
+
+def test_ctrl_c_inside_a_kernel_is_still_ctrl_c(task, on_each_chunk):
+    estimator, X, y = task
+
+    def as_numba_reports_it():
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    on_each_chunk(estimator.fit(X, y), as_numba_reports_it)
+    with pytest.raises(KeyboardInterrupt):
+        estimator.predict(X)

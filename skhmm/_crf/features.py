@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._text.hashing import Spans
+from skhmm._text.spans import Spans
 
 # An attribute that a position lacks. No feature is made from it.
 MISSING = 0

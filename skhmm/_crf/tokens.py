@@ -35,7 +35,8 @@ from skhmm._text.characters import (
     character_table,
 )
 from skhmm._text.checks import Rows, Symbol, describe, lengths_of
-from skhmm._text.hashing import ABSENT, Spans, empty_table, find, index_keys
+from skhmm._text.hashing import ABSENT, empty_table, find, index_keys
+from skhmm._text.spans import Spans
 from skhmm._text.symbols import INTEGER_MARK, spell
 
 MAX_COLUMNS = 100

@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
+from skhmm._compile import interruptible
 from skhmm._estimators.base import check_number
 from skhmm._estimators.counting import HiddenMarkovModel, merge
 from skhmm._estimators.decoders import Chunk
@@ -153,6 +154,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
             self.estimator = self._given()
         return super().set_params(**nested)
 
+    @interruptible()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from labelled and raw sentences.
 

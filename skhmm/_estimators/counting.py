@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
+from skhmm._compile import interruptible
 from skhmm._estimators import tasks
 from skhmm._estimators.base import ChainEstimator, check_number, sorted_tags
 from skhmm._estimators.decoders import Decoder
@@ -55,7 +56,7 @@ class Counted:
 
     @property
     def model(self) -> Any:
-        with self._lock:
+        with self._lock, interruptible():
             if self._model is None:
                 smoothing = self.settings["smoothing"]
                 if self.settings["model"] == "contextual":
@@ -121,6 +122,7 @@ class HiddenMarkovModel(ChainEstimator):
         flags = {name: bool(settings[name]) for name in ("paired", "sorted")}
         return self._from_counts(counts, settings | flags)
 
+    @interruptible()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Count labelled sentences, forgetting any earlier ones.
 
@@ -143,6 +145,7 @@ class HiddenMarkovModel(ChainEstimator):
         counted.model  # noqa: B018 (any error in smoothing must come before the old model goes)
         return self._keep(counted)
 
+    @interruptible()
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add labelled sentences, giving the model that one `fit` on all of them would.
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
+from skhmm._compile import interruptible
 from skhmm._estimators.decoders import Chunk, Decoder
 from skhmm._estimators.tasks import Task
 from skhmm._text.symbols import lengths_of
@@ -18,6 +19,7 @@ _CHUNKS_PER_WORKER = 8
 Fold = Callable[[Iterable[Any]], list[Any]]
 
 
+@interruptible()
 def run(
     task: Task,
     decoder: Decoder,

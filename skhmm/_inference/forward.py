@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._inference.lattice import (
     FAN_IN,
     FAN_OUT,
@@ -87,13 +87,14 @@ def sweep(
     """
     layers = lattice.layers
     values[0] = 1.0
-    here, log_scale, lifted = 1, 0.0, False
+    here, log_scale, lifted = signed(1), 0.0, False
     for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
         row = unsigned(layer)
-        fan_in, groups, fan_out = layers[row, FAN_IN], layers[row, GROUPS], layers[row, FAN_OUT]
+        fan_in, groups = signed(layers[row, FAN_IN]), signed(layers[row, GROUPS])
+        fan_out, two, four = signed(layers[row, FAN_OUT]), signed(2), signed(4)
         if (fan_in == 2) & (groups == 4) & (fan_out == 2):
             # The shape of a segmenter's layers. As constants, they let the loops unroll.
-            top, faint = _advance(lattice, values, sources, here, row, 2, 4, 2, add)
+            top, faint = _advance(lattice, values, sources, here, row, two, four, two, add)
         else:
             top, faint = _advance(lattice, values, sources, here, row, fan_in, groups, fan_out, add)
         size = groups * fan_out

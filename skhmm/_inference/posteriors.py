@@ -14,7 +14,7 @@ def posteriors(lattice: Lattice, n_labels: int, flows: np.ndarray) -> tuple[np.n
     Unless `flows` is empty, it is shaped like ``lattice.steps``, and the expected number of uses
     of each step is added to it. A sentence with no path has marginals of zero.
     """
-    bounds, layers = lattice.bounds, lattice.layers
+    bounds = lattice.bounds
     n_sentences = len(bounds) - 1
     marginals = np.zeros((bounds[-1] - n_sentences, n_labels), np.float64)
     totals = np.empty(n_sentences, np.float64)

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._lanes import N_LANES, greatest_of, load, maximum, repeat
 from skhmm._models.guesser import CHANCES, N_WORK_ROWS, Guesser, expect_words, tag_chances
-from skhmm._text.hashing import ABSENT, Spans, find, find_all, pair_key
+from skhmm._text.hashing import ABSENT, find, find_all, pair_key
+from skhmm._text.spans import Spans
 from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_some
 
 # A candidate has at least this part of the likeliest tag's probability, and is among the best few.
@@ -109,7 +110,7 @@ def _fill(
     tags: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    found.offsets[0], first = 0, 0
+    found.offsets[0], first = 0, signed(0)
     for index in range(len(features)):
         token = new[index]
         _copy_known(known, found, first, token)

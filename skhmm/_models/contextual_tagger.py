@@ -27,8 +27,9 @@ from skhmm._models.tag_lattice import weigh
 from skhmm._models.word_chances import WordChances
 from skhmm._text.characters import character_table
 from skhmm._text.checks import Rows
-from skhmm._text.hashing import Spans, find_spans, index_spans, pair_keys
+from skhmm._text.hashing import pair_keys
 from skhmm._text.schemes import standalone
+from skhmm._text.spans import Spans, find_spans, index_spans
 from skhmm._text.symbols import spell
 
 _LAYOUT: Layout = {

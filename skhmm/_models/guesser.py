@@ -14,13 +14,13 @@ from skhmm._lanes import N_LANES, load, prefetch, repeat, sqrt, store, sum_of
 from skhmm._models.counts import Tally
 from skhmm._models.witten_bell import split_mass
 from skhmm._text.characters import character_table
-from skhmm._text.hashing import ABSENT, Spans, index_keys
+from skhmm._text.hashing import ABSENT, index_keys
+from skhmm._text.spans import Spans
 from skhmm._text.spelling import (
     BEGINNINGS,
     CASELESS,
     ENDINGS,
     LENGTH,
-    LONGEST_AFFIX,
     N_FEATURES,
     SHAPE,
     WORD_CLASS,
@@ -106,20 +106,18 @@ def expect_words(guesser: Guesser, features: np.ndarray, word: int) -> None:
 
 
 @inlined
-def _add_row(guesser: Guesser, row: int, scale: float, work: np.ndarray, into: int) -> None:
+def _add_row(guesser: Guesser, row: int, scale: float, chances: np.ndarray) -> None:
     for cell in range(guesser.rows[row].start, guesser.rows[row].stop):
-        work[into, guesser.cells[cell].tag] += np.float32(scale) * guesser.cells[cell].kept
+        chances[guesser.cells[cell].tag] += np.float32(scale) * guesser.cells[cell].kept
 
 
 @inlined
-def _add_chain(
-    guesser: Guesser, features: np.ndarray, first: int, size: int, work: np.ndarray, into: int
-) -> float:
+def _add_chain(guesser: Guesser, features: np.ndarray, chances: np.ndarray) -> float:
     """Add up features that each back off to the one before. Returns what the first leaves."""
     scale = 1.0
-    for feature in range(first + size - 1, first - 1, -1):
-        _add_row(guesser, features[feature], scale, work, into)
-        scale *= guesser.rows[features[feature]].left
+    for link in range(len(features) - 1, -1, -1):
+        _add_row(guesser, features[link], scale, chances)
+        scale *= guesser.rows[features[link]].left
     return max(scale, 1e-12)
 
 
@@ -130,10 +128,10 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
     for block in range(n_blocks):
         for row in range(_BY_SHAPE, N_WORK_ROWS):
             store(work[row], block, repeat(0))
-    shape_left = _add_chain(guesser, features, SHAPE, 1, work, _BY_SHAPE)
-    length_left = _add_chain(guesser, features, LENGTH, 1, work, _BY_LENGTH)
-    ending_left = _add_chain(guesser, features, ENDINGS, LONGEST_AFFIX, work, _BY_ENDING)
-    beginning_left = _add_chain(guesser, features, BEGINNINGS, LONGEST_AFFIX, work, _BY_BEGINNING)
+    shape_left = _add_chain(guesser, features[SHAPE : SHAPE + 1], work[_BY_SHAPE])
+    length_left = _add_chain(guesser, features[LENGTH : LENGTH + 1], work[_BY_LENGTH])
+    ending_left = _add_chain(guesser, features[ENDINGS:BEGINNINGS], work[_BY_ENDING])
+    beginning_left = _add_chain(guesser, features[BEGINNINGS:CASELESS], work[_BY_BEGINNING])
     total = 1e-35
     for block in range(n_blocks):
         by_type = load(guesser.kin[-1], block) + repeat(1e-12)
@@ -152,12 +150,12 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
     each = guessed * _CASING_PART / max(others, 1.0) if others > 1e-3 * as_type else 0.0
     for block in range(n_blocks):
         store(chances, block, load(chances, block) * repeat((guessed - each * others) / total))
-    _add_row(guesser, features[CASELESS], each * casings.total, work, CHANCES)
+    _add_row(guesser, features[CASELESS], each * casings.total, chances)
     if word != ABSENT:
         all_kept = 1e-35
         for cell in range(own.start, own.stop):
             all_kept += guesser.cells[cell].kept
-        _add_row(guesser, word, 1 - each * as_type / all_kept, work, CHANCES)
+        _add_row(guesser, word, 1 - each * as_type / all_kept, chances)
         for cell in range(own.start, own.stop):
             scale = repeat(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
             kin = guesser.kin[guesser.cells[cell].tag]

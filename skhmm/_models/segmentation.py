@@ -8,8 +8,8 @@ from skhmm._inference.lattice import Lattice, chain
 from skhmm._models.counts import Counts, Layout, Tallies, Tally
 from skhmm._text.characters import N_SCRIPTS, N_SPACED, SCRIPT, character_table
 from skhmm._text.gold import SegmentedTexts
-from skhmm._text.hashing import Spans, index_spans
 from skhmm._text.schemes import legal_steps
+from skhmm._text.spans import Spans, index_spans
 from skhmm._text.symbols import to_codes, to_strings
 from skhmm._text.units import (
     BEGIN,

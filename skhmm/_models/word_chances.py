@@ -3,7 +3,8 @@
 import numpy as np
 
 from skhmm._compile import kernel, unsigned
-from skhmm._text.hashing import ABSENT, Spans
+from skhmm._text.hashing import ABSENT
+from skhmm._text.spans import Spans
 from skhmm._text.symbols import INTEGER_MARK
 
 

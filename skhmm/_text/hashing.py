@@ -1,15 +1,13 @@
-"""A hash table that kernels can read, and what is built on it: numbering, strings and tries.
+"""A hash table that kernels can read, and the numbering of keys with it.
 
 A table is an int64 array of (key, value) rows, a power of two in length and at most half full.
 Keys and values are not negative. A free row is (ABSENT, ABSENT). A key goes into the first free
 row from the start of its bucket, which is one line of the processor's cache.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from skhmm._compile import inlined, kernel, signed, unsigned
+from skhmm._compile import inlined, kernel, unsigned
 from skhmm._lanes import aligned, choose, prefetch
 
 ABSENT = -1
@@ -17,19 +15,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BUCKET = 4
 # With at most this many possible keys for each given one, an array is quicker than a table.
 _DENSE = 16
-_PACKED_BITS, _HASHED = 56, 1 << 62
-# By a string's length, the bits that each of its characters may take in a key.
-_BITS_EACH = np.array([1, *(_PACKED_BITS // size for size in range(1, 9)), 0])
 # How many steps ahead a loop asks for the memory that it will need.
 AHEAD = 24
-
-
-class Spans(NamedTuple):
-    """Strings as slices of one array of code points."""
-
-    codes: np.ndarray  # int32
-    starts: np.ndarray  # int64
-    stops: np.ndarray  # int64
 
 
 def empty_table(n_keys: int) -> np.ndarray:
@@ -198,108 +185,3 @@ def mix(mixed: int, code: int) -> int:
     """Add a number to a hash."""
     mixed = (mixed ^ unsigned(code)) * _MIXER
     return mixed ^ mixed >> unsigned(29)
-
-
-@inlined
-def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
-    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`.
-
-    A string that fits is its own key, after its length. Any other gets a hash, with a mark.
-    """
-    size = stop - start
-    bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
-    key, widest = 0, 0
-    for index in range(start, stop):
-        key = key << bits | codes[unsigned(index)]
-        widest |= codes[unsigned(index)]
-    if (widest | 1) >> bits == 0:
-        return size << _PACKED_BITS | key
-    mixed = unsigned(size)
-    for index in range(start, stop):
-        mixed = mix(mixed, codes[unsigned(index)])
-    key = signed(mixed >> unsigned(4)) | _HASHED
-    while True:
-        span = find(table, key)
-        if span == ABSENT:
-            return key
-        first = known.starts[span]
-        if known.stops[span] - first == size:
-            same = True
-            for offset in range(size):
-                same &= known.codes[unsigned(first + offset)] == codes[unsigned(start + offset)]
-            if same:
-                return key
-        key += 1  # Another string has this hash.
-
-
-@kernel
-def _index_spans(table: np.ndarray, spans: Spans) -> np.ndarray:
-    firsts = np.empty(len(spans.starts), np.int64)
-    for span in range(len(firsts)):
-        key = span_key(table, spans, spans.codes, spans.starts[span], spans.stops[span])
-        firsts[span] = find_or_add(table, key, span)
-    return firsts
-
-
-def index_spans(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
-    """Return a table for `find_spans`, and for each string the index of the first equal one."""
-    table = empty_table(len(spans.starts))
-    return table, _index_spans(table, spans)
-
-
-@inlined
-def _key_spans(table: np.ndarray, known: Spans, spans: Spans, keys: np.ndarray) -> None:
-    for span in range(len(keys)):
-        keys[span] = span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
-
-
-@kernel
-def find_spans(table: np.ndarray, known: Spans, spans: Spans) -> np.ndarray:
-    """Return the index in `known` of each string, or ABSENT."""
-    found = np.empty(len(spans.starts), np.int64)
-    _key_spans(table, known, spans, found)
-    find_all(table, found)
-    return found
-
-
-class Trie(NamedTuple):
-    """Strings by their beginnings."""
-
-    children: np.ndarray  # a table, for `child`
-    entries: np.ndarray  # int32 (nodes + 1,): the last of the strings that end here, or ABSENT
-
-
-# The root's children for these first code points need no look-up: a code point is its own node.
-ROOT = 1 << 16
-
-
-@inlined
-def child(children: np.ndarray, node: int, code: int) -> int:
-    """Return the node that `code` leads to. ABSENT leads nowhere, and picks the last entry."""
-    return code if (node == ROOT) & (code < ROOT) else find(children, pair_key(node, code))
-
-
-def build_trie(spans: Spans) -> Trie:
-    n_codes = int((spans.stops - spans.starts).sum())
-    children, entries = empty_table(n_codes), np.full(ROOT + n_codes + 2, ABSENT, np.int32)
-    keys = _grow_trie(children, entries, spans)
-    # Shared beginnings leave that table larger than it need be, and so slower.
-    children = table_of(keys)
-    children[:, 1] += (ROOT + 1) * (children[:, 1] != ABSENT)
-    return Trie(children, entries[: ROOT + len(keys) + 2])
-
-
-@kernel
-def _grow_trie(children: np.ndarray, entries: np.ndarray, spans: Spans) -> np.ndarray:
-    keys = np.empty(len(entries) - ROOT, np.int64)
-    count = 0
-    for span in range(len(spans.starts)):
-        node = ROOT
-        for index in range(spans.starts[span], spans.stops[span]):
-            keys[count] = pair_key(node, spans.codes[index])
-            node = child(children, node, spans.codes[index])
-            if node == ABSENT:
-                node = find_or_add(children, keys[count], ROOT + 1 + count)
-                count += 1
-        entries[node] = span
-    return keys[:count]

@@ -14,7 +14,8 @@ from skhmm._text.characters import (
     SCRIPT,
     UPPER_CASE,
 )
-from skhmm._text.hashing import ABSENT, Spans, mix
+from skhmm._text.hashing import ABSENT, mix
+from skhmm._text.spans import Spans
 from skhmm._text.symbols import INTEGER_MARK
 
 LONGEST_AFFIX = 6

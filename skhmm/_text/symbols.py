@@ -7,7 +7,7 @@ import numpy as np
 
 from skhmm._compile import kernel, unsigned
 from skhmm._text.checks import Rows, Symbol, check_symbols, lengths_of
-from skhmm._text.hashing import Spans
+from skhmm._text.spans import Spans
 
 # Begins the digits of an integer token. It is past Unicode, so 1 and "1" stay apart.
 INTEGER_MARK = 0x110000

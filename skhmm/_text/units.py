@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._text.characters import (
     BREAK,
     CATEGORY,
@@ -28,8 +28,10 @@ from skhmm._text.characters import (
     character_table,
     continues_cluster,
 )
-from skhmm._text.hashing import ABSENT, ROOT, Spans, build_trie, child, find_or_add, span_key
+from skhmm._text.hashing import ABSENT, find_or_add
+from skhmm._text.spans import Spans, span_key
 from skhmm._text.symbols import lengths_of, spell, to_codes
+from skhmm._text.trie import ROOT, build_trie, child
 
 # The columns of `Units.table`.
 SYMBOL, START, STOP, GAP = range(4)
@@ -90,7 +92,7 @@ def _read(
 ) -> tuple[np.ndarray, np.ndarray]:
     lengths = np.empty(len(sizes), np.int64)
     table = np.empty((len(codes), 4), np.int32)
-    n_units, stop = 0, 0
+    n_units, stop = 0, signed(0)
     for text in range(len(sizes)):
         first, start = n_units, stop
         stop = start + sizes[text]
@@ -103,7 +105,7 @@ def _read(
                     table[n_units - 1, GAP] = CUT
                 continue
             after = characters[code, BREAK]
-            joined, context = continues_cluster(before, after, context)
+            joined, context = continues_cluster(signed(before), after, signed(context))
             before = after
             if not joined:
                 previous, script = script, characters[code, SCRIPT]

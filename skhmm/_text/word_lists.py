@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._lanes import N_LANES, load, maximum, prefetch, repeat, store
 from skhmm._text.characters import FOLDED, NARROW, character_table
 from skhmm._text.checks import describe, is_ordered
-from skhmm._text.hashing import ABSENT, AHEAD, ROOT, Spans, build_trie, child, expect, pair_key
+from skhmm._text.hashing import ABSENT, AHEAD, expect, pair_key
+from skhmm._text.spans import Spans
 from skhmm._text.symbols import lengths_of, spell
+from skhmm._text.trie import ROOT, build_trie, child
 from skhmm._text.units import CUT, GAP, JOIN, START, STOP, Units
 
 # Matching may try each entry at each character, so its length bounds the cost.
@@ -175,13 +177,13 @@ def _gains(
         store(gains, row, repeat(1))
     matches = np.empty((len(units.table) + 1, 3), np.int32)
     found = np.empty((len(matches), 3), np.int32)
-    n_matches, unit, rule = 0, 0, CUT
+    n_matches, unit, rule = signed(0), signed(0), CUT
     for text in range(len(units.lengths)):
         for _ in range(units.lengths[text]):
             _set_match(matches, n_matches, unit, unit + text, ROOT)
             n_matches += rule != JOIN
             rule, unit = units.table[unsigned(unit), GAP], unit + 1
-    size = 0
+    size = signed(0)
     while n_matches:
         n_matches, n_found = _grow(
             characters, units, children, word_gains, matches[:n_matches], size, found
@@ -222,7 +224,7 @@ def _grow(
         node = _read_unit(characters, FOLDED, units, children, node, table[last, START], last)
         matches[match, _NODE] = node
         prefetch(word_gains, node)
-    n_matches, n_found = 0, 0
+    n_matches, n_found = signed(0), signed(0)
     for match in range(len(matches)):
         first, row, node = matches[match]
         _set_match(matches, n_matches, first, row, node)

@@ -1,0 +1,89 @@
+"""Strings that kernels can read, and finding them in a hash table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel, signed, unsigned
+from skhmm._text.hashing import (
+    ABSENT,
+    empty_table,
+    find,
+    find_all,
+    find_or_add,
+    mix,
+)
+
+_PACKED_BITS, _HASHED = 56, 1 << 62
+# By a string's length, the bits that each of its characters may take in a key.
+_BITS_EACH = np.array([1, *(_PACKED_BITS // size for size in range(1, 9)), 0])
+
+
+class Spans(NamedTuple):
+    """Strings as slices of one array of code points."""
+
+    codes: np.ndarray  # int32
+    starts: np.ndarray  # int64
+    stops: np.ndarray  # int64
+
+
+@inlined
+def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
+    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`.
+
+    A string that fits is its own key, after its length. Any other gets a hash, with a mark.
+    """
+    size = stop - start
+    bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
+    key, widest = 0, 0
+    for index in range(start, stop):
+        key = key << bits | codes[unsigned(index)]
+        widest |= codes[unsigned(index)]
+    if (widest | 1) >> bits == 0:
+        return size << _PACKED_BITS | key
+    mixed = unsigned(size)
+    for index in range(start, stop):
+        mixed = mix(mixed, codes[unsigned(index)])
+    key = signed(mixed >> unsigned(4)) | _HASHED
+    while True:
+        span = find(table, key)
+        if span == ABSENT:
+            return key
+        first = known.starts[span]
+        if known.stops[span] - first == size:
+            same = True
+            for offset in range(size):
+                same &= known.codes[unsigned(first + offset)] == codes[unsigned(start + offset)]
+            if same:
+                return key
+        key += 1  # Another string has this hash.
+
+
+@kernel
+def _index_spans(table: np.ndarray, spans: Spans) -> np.ndarray:
+    firsts = np.empty(len(spans.starts), np.int64)
+    for span in range(len(firsts)):
+        key = span_key(table, spans, spans.codes, spans.starts[span], spans.stops[span])
+        firsts[span] = find_or_add(table, key, span)
+    return firsts
+
+
+def index_spans(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+    """Return a table for `find_spans`, and for each string the index of the first equal one."""
+    table = empty_table(len(spans.starts))
+    return table, _index_spans(table, spans)
+
+
+@inlined
+def _key_spans(table: np.ndarray, known: Spans, spans: Spans, keys: np.ndarray) -> None:
+    for span in range(len(keys)):
+        keys[span] = span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
+
+
+@kernel
+def find_spans(table: np.ndarray, known: Spans, spans: Spans) -> np.ndarray:
+    """Return the index in `known` of each string, or ABSENT."""
+    found = np.empty(len(spans.starts), np.int64)
+    _key_spans(table, known, spans, found)
+    find_all(table, found)
+    return found
