@@ -14,6 +14,8 @@ from pathlib import Path
 
 import joblib
 import pytest
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 
 import skhmm
 from skhmm._cli import main, streams
@@ -268,3 +270,33 @@ def test_the_example_writes_and_scores_its_output(run, monkeypatch, capsys):
     write("gold.tsv", (ROOT / "examples" / "data" / "test.tsv").read_text())
     assert json.loads(run("score gold.tsv out/predicted.tsv --json"))["accuracy"] > 0.8
     assert run("tag out/tagger.joblib", "the cat") == "the/DET cat/NOUN\n"
+
+
+def test_a_model_inside_another_estimator_is_used(run):
+    words = [line.split() for line in SEG.splitlines()]
+    texts = ["".join(row) for row in words]
+    segmenter = skhmm.HMMSegmenter().fit(texts, words)
+    write("mine.txt", "看书\n")
+    for wrapper in FrozenEstimator(segmenter), skhmm.BaumWelch(segmenter).fit(texts, words):
+        joblib.dump(wrapper, "model")
+        assert run("segment model --user-words mine.txt", "他们看书\n") == "他们 看书\n"
+    joblib.dump(make_pipeline(segmenter), "model")
+    assert "save each step apart" in run("segment model", status=1)
+
+
+def test_a_tagger_of_integers_is_refused(run):
+    joblib.dump(skhmm.HMMTagger().fit([[1, 2]], [["A", "B"]]), "model")
+    assert "integer tokens" in run("tag model", "1 2\n", status=1)
+
+
+def test_row_numbers_are_not_taken_for_tokens(run):
+    write("rows.iob2", ("".join(f"{i}\tw{i}\tO\n" for i in range(1, 7)) + "\n") * 4)
+    assert "--token-column" in run("train tagger rows.iob2 -o model", status=1)
+    run("train tagger rows.iob2 --token-column 1 -o model")
+    assert "w1" in joblib.load("model").vocabulary_
+
+
+def test_segment_refuses_a_file_of_columns(run):
+    run("train segmenter seg.txt -o model")
+    write("in.conllu", conllu((1, "我", "_")))
+    assert "plain text" in run("segment model in.conllu", status=1)

@@ -283,3 +283,8 @@ def test_bad_word_lists_are_refused_in_fit_and_after(name, words):
         with pytest.raises((TypeError, ValueError), match=name):
             call()
     assert segmenter.set_params(**{name: None}).predict(TEXTS) == SEG
+
+
+def test_a_byte_order_mark_is_no_part_of_a_user_word(model):
+    segmenter = trained(model, "我 看 书").set_params(user_words=["\ufeff看书"])
+    assert cut(segmenter, "我看书") == ["我", "看书"]

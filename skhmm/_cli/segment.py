@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from skhmm._cli.corpora import format_by_suffix
 from skhmm._cli.models import load_model
 from skhmm._cli.streams import convert, line_batches
 from skhmm.io import read_words
@@ -11,6 +12,8 @@ from skhmm.io._files import Lines
 
 def run(args: Namespace) -> None:
     """Write each line's words."""
+    if format := format_by_suffix(args.input):
+        raise ValueError(f"{args.input} is named as a {format} file, and segment reads plain text.")
     segmenter = load_model(args.model, "segmenter", args.jobs)
     for name in ("user_words", "lexicon"):
         paths = getattr(args, name)

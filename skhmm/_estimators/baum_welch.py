@@ -336,7 +336,8 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         rows, is_raw = _read_labels(sentences, y)
         if is_raw.all():
             raise ValueError(
-                "No sentence has labels to score against. Leave out y to get the log-likelihood."
+                "No sentence has labels to score against. In a search, shuffle the folds so that "
+                "each has some. Without y, score gives the log-likelihood."
             )
         return model.score(_only(model, sentences, ~is_raw), rows, sample_weight)
 
@@ -387,6 +388,9 @@ def _read_labels(sentences: Any, y: Any) -> tuple[list[Any], np.ndarray]:
     """Return y with an empty row for each raw sentence, and which sentences those are."""
     rows = [None] * len(sentences) if y is None else as_list(y, "y", '[["DT", "NN"], None]')
     check_same_count(sentences, rows, ("X", "y"))
+    for index, row in enumerate(rows):
+        if isinstance(row, float):
+            raise TypeError(f"Sentence {index} of y is {describe(row)}; a raw sentence has None.")
     return [() if row is None else row for row in rows], np.array([r is None for r in rows], bool)
 
 

@@ -81,7 +81,10 @@ def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
         words, rows = pairs
         if is_cut_otherwise(tokens, words):
             tokens = words
-    check_same_lengths(tokens, rows, ("X", "y"))
+    try:
+        check_same_lengths(tokens, rows, ("X", "y"))
+    except ValueError as error:
+        raise ValueError(f"{error} Behind a segmenter, y must hold (word, tag) pairs.") from None
     weights = check_weights(sample_weight, len(rows))
     if not weights.all():
         # Emptied, not removed, so that later errors give each sentence its own number.

@@ -37,12 +37,14 @@ def _entries(words: Any, name: str) -> list[Any]:
 def _check_word(word: Any, index: int, name: str) -> str:
     if not isinstance(word, str):
         raise TypeError(f"Entry {index} of {name} has {describe(word)}, which is not a string.")
-    if not 0 < len(word.strip()) <= MAX_WORD_LENGTH:
+    # The first line of a file may begin with a byte-order mark.
+    trimmed = word.removeprefix("\ufeff").strip()
+    if not 0 < len(trimmed) <= MAX_WORD_LENGTH:
         raise ValueError(
             f"Entry {index} of {name} has {describe(word)}; a word must have from 1 to "
             f"{MAX_WORD_LENGTH:,} characters, whitespace around it aside."
         )
-    return word.strip()
+    return trimmed
 
 
 def check_lexicon(words: Any) -> list[str]:

@@ -144,6 +144,22 @@ def _is_comment(line: str, layout: _Layout) -> bool:
 
 def parse_columns(lines: Lines, token: Columns = 0, tag: int | None = -1) -> Iterator[Sentence]:
     """Yield each sentence's tokens and tags. With `tag=None`, only the tokens are read."""
+    # Many files begin each line with its number, which would train without any error.
+    n_sentences, n_tokens, all_numbered = 0, 0, token == 0
+    for sentence in _parse(lines, token, tag):
+        if all_numbered:
+            all_numbered = sentence.x == [str(i + 1) for i in range(len(sentence.x))]
+            n_sentences, n_tokens = n_sentences + 1, n_tokens + len(sentence.x)
+        if all_numbered and n_sentences >= 3 and n_tokens >= n_sentences + 10:
+            raise lines.error(
+                sentence.numbers[0],
+                "column 0 counts 1, 2, 3 in each sentence, so it holds no tokens; name the columns "
+                "with token= and tag=, or --token-column and --tag-column",
+            )
+        yield sentence
+
+
+def _parse(lines: Lines, token: Columns, tag: int | None) -> Iterator[Sentence]:
     remaining = iter(lines)
     layout, passed = _find_layout(remaining)
     tabs, width = layout
