@@ -17,6 +17,7 @@ signed: Callable[[Any], Any] = numba.int64
 # Kernels multiply probabilities and never meet NaN, so sums and maxima may be reordered.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "no_cfunc_wrapper": True,
     "error_model": "numpy",
     "fastmath": {"nnan", "nsz", "reassoc"},
 }
