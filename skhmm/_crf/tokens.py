@@ -23,7 +23,7 @@ from skhmm._crf.features import (
 )
 from skhmm._crf.opinions import BEST, IN_DOUBT, N_OPINIONS, OPINION_TEMPLATES, SECOND, with_opinions
 from skhmm._crf.weights import Weights
-from skhmm._models.interface import TagModel
+from skhmm._models.contextual_tagger import ContextualTagger
 from skhmm._text.characters import (
     CATEGORY,
     DIGIT,
@@ -124,7 +124,7 @@ def split_columns(rows: Rows, n_columns: int | None, first: int = 0) -> list[Row
 class TokenReader:
     """Describes tokens. `hmm` reads their first column, and `labels` renumbers its tags."""
 
-    def __init__(self, n_columns: int | None, hmm: TagModel, labels: np.ndarray) -> None:
+    def __init__(self, n_columns: int | None, hmm: ContextualTagger, labels: np.ndarray) -> None:
         self._n_columns, self._hmm, self._labels = n_columns, hmm, labels
         # The words that have a summary: a hash table of their numbers, and their attributes.
         self._known = empty_table(0), np.empty((0, _FURTHER_COLUMNS), np.int64)
@@ -154,10 +154,10 @@ class TokenReader:
 
     def __call__(self, rows: Rows, first: int) -> Features:
         words, *others = split_columns(rows, self._n_columns, first)
-        lengths, spans = lengths_of(rows), spell(words, first)
-        lattice = self._hmm.lattice(self._hmm.read(words, first), lengths, None, False)
+        lengths, read = lengths_of(rows), self._hmm.read(words, first)
+        lattice = self._hmm.lattice(read, lengths, None, False)
         attributes = with_opinions(lattice, self._labels, _FURTHER_COLUMNS + len(others))
-        _describe(character_table(spans.codes), spans, *self._known, attributes)
+        _describe(character_table(read.spans.codes), read.spans, *self._known, attributes)
         for column, other in enumerate(others, _FURTHER_COLUMNS):
             attributes[:, column] = hash_spans(spell(other, first))
         return apply_templates(_templates(1 + len(others)), attributes, lengths)

@@ -23,6 +23,7 @@ from skhmm._crf.weights import (
 from skhmm._inference.lattice import chain, chain_steps, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._models.scores import to_weights
+from skhmm._text.checks import batch_cuts
 from skhmm._text.hashing import index_keys
 
 # The sum of squares that AdaGrad starts from, so that a faint first gradient takes a short step.
@@ -56,8 +57,7 @@ class Corpus(NamedTuple):
 
 def batches(lengths: np.ndarray, size: int) -> list[slice]:
     """Cut a run of sentences into batches of about `size` positions."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // size)) + 1
-    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(lengths)])]
+    return [slice(*ends) for ends in pairwise(batch_cuts(lengths, size).tolist())]
 
 
 class Trainer:

@@ -96,8 +96,7 @@ class ChainEstimator(BaseEstimator):
 
     def _check_n_jobs(self) -> int | None:
         """Return `n_jobs`, which may have been set since the fit."""
-        # The usual values skip the general check, which a call with one sentence would feel.
-        if not (self.n_jobs is None or (type(self.n_jobs) is int and 0 < abs(self.n_jobs) < 1000)):
+        if self.n_jobs is not None:
             check_number(self.n_jobs, "n_jobs", -100_000, 100_000, Integral)
             if self.n_jobs == 0:
                 raise ValueError("n_jobs must not be 0; None or 1 is serial and -1 is all cores.")

@@ -22,7 +22,7 @@ from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
 from skhmm._models.counts import Counts
 from skhmm._text.checks import as_list, check_same_count, check_weights, describe
-from skhmm._text.gold import MAX_TAGS
+from skhmm._text.gold import MAX_TAGS, require_sentences
 from skhmm._text.symbols import lengths_of
 from skhmm._text.units import STATES
 
@@ -214,10 +214,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         if template.model != "classic":
             classic.set_params(model="classic", smoothing=0.0)
         counts = _count_symbols(classic, raw)
-        if not counts.n_sentences:
-            raise ValueError(
-                "There is nothing to learn from: every sentence is empty or has weight 0."
-            )
+        require_sentences(counts.n_sentences)
         segments = isinstance(classic, HMMSegmenter)
         settings = {"model": "classic", "smoothing": float(classic.smoothing), "sorted": True}
         settings |= {"scheme": "BMES" if segments else None, "paired": False}

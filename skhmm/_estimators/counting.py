@@ -18,7 +18,7 @@ from skhmm._estimators.saving import pack_counts, unpack_counts
 from skhmm._estimators.tagging import choose_scheme
 from skhmm._models.counts import Counts, Tallies
 from skhmm._text.checks import Symbol, describe
-from skhmm._text.gold import check_tag_count
+from skhmm._text.gold import check_tag_count, require_sentences
 from skhmm._text.schemes import ChunkTags, legal_steps
 from skhmm._text.word_lists import Favoured
 
@@ -141,7 +141,7 @@ class HiddenMarkovModel(ChainEstimator):
         self
         """
         counted = self._counted(X, y, sample_weight)
-        _require_sentences(counted)
+        require_sentences(counted.counts.n_sentences)
         counted.model  # noqa: B018 (any error in smoothing must come before the old model goes)
         return self._keep(counted)
 
@@ -154,7 +154,7 @@ class HiddenMarkovModel(ChainEstimator):
         """
         batch = self._counted(X, y, sample_weight)
         if self._learnt is None:
-            _require_sentences(batch)
+            require_sentences(batch.counts.n_sentences)
             return self._keep(batch)
         old = self._fitted()
         if not batch.counts.n_sentences:
@@ -223,11 +223,6 @@ class HiddenMarkovModel(ChainEstimator):
         (symbols, labels), counts = tallies.emissions
         shape = tallies.n_labels, len(tallies.vocabulary("symbols"))
         return sparse.csr_array((counts, (labels, symbols)), shape=shape)
-
-
-def _require_sentences(counted: Counted) -> None:
-    if not counted.counts.n_sentences:
-        raise ValueError("There is nothing to learn from: every sentence is empty or has weight 0.")
 
 
 def _check_addable(parts: Sequence[Counted], scheme: Any, names: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ from skhmm._estimators.counting import Counted, HiddenMarkovModel
 from skhmm._estimators.decoders import MAX_NODES
 from skhmm._estimators.saving import pack_symbols, require, unpack_symbols
 from skhmm._text.checks import Rows, Symbol, lengths_of
-from skhmm._text.gold import check_tag_count
+from skhmm._text.gold import check_tag_count, require_sentences
 from skhmm._text.schemes import legal_steps
 from skhmm._text.word_lists import Favoured
 
@@ -94,8 +94,7 @@ def _unpack_weights(arrays: dict[str, np.ndarray], legal: np.ndarray) -> Weights
 def check_lengths(sentences: Rows, n_labels: int) -> np.ndarray:
     """Return the lengths of training sentences, unless one is too long or all are empty."""
     lengths = lengths_of(sentences)
-    if not lengths.any():
-        raise ValueError("There is nothing to learn from: every sentence is empty or has weight 0.")
+    require_sentences(int(np.count_nonzero(lengths)))
     limit = MAX_NODES // max(n_labels, 250)
     for index in np.flatnonzero(lengths > limit)[:1]:
         raise ValueError(

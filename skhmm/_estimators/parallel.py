@@ -11,7 +11,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from skhmm._compile import interruptible
 from skhmm._estimators.decoders import Chunk, Decoder
 from skhmm._estimators.tasks import Task
-from skhmm._text.symbols import lengths_of
+from skhmm._text.checks import batch_cuts, lengths_of
 
 # Starting and joining workers takes about as long as decoding this many chunks.
 _CHUNKS_PER_WORKER = 8
@@ -43,8 +43,7 @@ def run(
             f"Sentence {index} has {lengths[index]:,} {decoder.unit}, and the limit for this "
             f"call is {limit:,}. Pass it as several shorter sentences."
         )
-    places = np.cumsum(lengths + 1) // chunk_size
-    cuts = np.concatenate([[0], np.flatnonzero(np.diff(places)) + 1, [len(items)]])
+    cuts = batch_cuts(lengths + 1, chunk_size)
     n_chunks = len(cuts) - 1
     n_workers = n_chunks // _CHUNKS_PER_WORKER
     if n_workers > 1:

@@ -24,6 +24,12 @@ def lengths_of(items: Sequence[Sized]) -> np.ndarray:
     return np.fromiter(map(len, items), np.int64, len(items))
 
 
+def batch_cuts(lengths: np.ndarray, size: int) -> np.ndarray:
+    """Return where to cut a run of sentences, ends included, for batches of about `size`."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // size)) + 1
+    return np.concatenate([[0], cuts, [len(lengths)]])
+
+
 def is_ordered(value: object) -> bool:
     """Whether iterating over `value` gives its items, in a meaningful order."""
     if isinstance(value, np.ndarray):

@@ -50,6 +50,11 @@ def check_tag_count(n_tags: int) -> None:
         )
 
 
+def require_sentences(n_sentences: float) -> None:
+    if not n_sentences:
+        raise ValueError("There is nothing to learn from: every sentence is empty or has weight 0.")
+
+
 def _require_y(y: Any) -> None:
     if y is None:
         raise ValueError(
