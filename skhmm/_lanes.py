@@ -6,7 +6,7 @@ picks the widest instructions that the processor has.
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ intrinsic: Callable[..., Any] = extending.intrinsic
 
 N_LANES = 16
 _LINE_BYTES = 64
-_VECTOR, _INT = ir.VectorType(ir.FloatType(), N_LANES), ir.IntType(32)
+_INT = ir.IntType(32)
 
 
 def aligned(shape: tuple[int, ...], value: float, dtype: type) -> np.ndarray:
@@ -32,12 +32,17 @@ def aligned(shape: tuple[int, ...], value: float, dtype: type) -> np.ndarray:
     return array
 
 
-class _LanesType(types.Type):
-    pass
+class VectorType(types.Type):
+    """Several floats, which add, multiply and divide lane by lane."""
+
+    def __init__(self, number: Any, element: Any, size: int) -> None:
+        super().__init__(f"{size} x {number}")
+        self.number, self.vector = number, ir.VectorType(element, size)
 
 
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
+_LANES = VectorType(types.float32, ir.FloatType(), N_LANES)
+_VECTOR = _LANES.vector
 
 
 def _block(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -51,7 +56,7 @@ def _block(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [values[1]])
 
 
-def _call(builder: Any, name: str, result: Any, values: list[Any]) -> Any:
+def call(builder: Any, name: str, result: Any, values: list[Any]) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -65,7 +70,7 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
         indices = [values[1]] + [values[1].type(0)] * (array.ndim - 1)
         address = cgutils.get_item_pointer(context, builder, array, view, indices)
         hints = [builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(3), _INT(1)]
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), hints)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), hints)
 
     return types.void(array, types.intp), emit
 
@@ -80,16 +85,6 @@ def choose(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
         return choice
 
     return types.int64(types.boolean, types.int64, types.int64), emit
-
-
-@intrinsic
-def greater(_: Any, first: Any, second: Any) -> Any:
-    """Return the greater of two floats. Unlike `max`, this lets a loop be vectorised."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.maxnum.f64", ir.DoubleType(), values)
-
-    return types.float64(types.float64, types.float64), emit
 
 
 @intrinsic
@@ -111,52 +106,60 @@ def store(_: Any, array: Any, block: Any, lanes: Any) -> Any:
 
 
 def _shuffled(builder: Any, lanes: Any, sources: list[int]) -> Any:
-    return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, N_LANES)(sources))
+    return builder.shuffle_vector(lanes, lanes, ir.VectorType(_INT, len(sources))(sources))
 
 
-def _lifted(operation: Callable[..., Any], signature: Any = None) -> Any:
-    """Make a function for kernels from one of LLVM's builder and one value, or two lanes."""
+def lifted(operation: Callable[..., Any], signature: Any) -> Any:
+    """Make a function for kernels from one of LLVM's builder and up to three values."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return operation(builder, *values)
 
-    if signature is None:
-        return intrinsic(lambda _, first, second: (_LANES(_LANES, _LANES), emit))
-    return intrinsic(lambda _, value: (signature, emit))
+    # numba reads the number of arguments from the function itself.
+    typed = signature, emit
+    typers = lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed
+    return intrinsic(typers[len(signature.args) - 1])
 
 
-def picker(sources: np.ndarray) -> Any:
+def picker(sources: Iterable[int], kind: VectorType = _LANES) -> Any:
     """Make a function for kernels that returns ``lanes[sources]``."""
-    return _lifted(lambda builder, a: _shuffled(builder, a, sources.tolist()), _LANES(_LANES))
+    return lifted(lambda builder, a: _shuffled(builder, a, [*map(int, sources)]), kind(kind))
 
 
-def _repeated(builder: Any, number: Any) -> Any:
-    return _shuffled(builder, builder.insert_element(_VECTOR(None), number, _INT(0)), [0] * N_LANES)
+def repeated(builder: Any, vector: Any, number: Any) -> Any:
+    first = builder.insert_element(vector(None), number, _INT(0))
+    return _shuffled(builder, first, [0] * vector.count)
 
 
-def _greater(builder: Any, a: Any, b: Any) -> Any:
+def greater_lanes(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-def _reducer(operation: Callable[..., Any]) -> Any:
+def reducer(operation: Callable[..., Any], kind: VectorType) -> Any:
+    """Make a function for kernels that joins all lanes into one number."""
+
     def reduce(builder: Any, lanes: Any) -> Any:
-        for distance in (8, 4, 2, 1):
-            partners = [lane ^ distance for lane in range(N_LANES)]
-            lanes = operation(builder, lanes, _shuffled(builder, lanes, partners))
+        while (size := lanes.type.count) > 1:
+            halves = np.arange(size).reshape(2, -1).tolist()
+            lanes = operation(builder, *(_shuffled(builder, lanes, half) for half in halves))
         return builder.extract_element(lanes, _INT(0))
 
-    return _lifted(reduce, types.float32(_LANES))
+    return lifted(reduce, kind.number(kind))
 
 
 def _define(symbol: Callable[..., Any], operation: Callable[..., Any]) -> None:
-    function = _lifted(operation)
-    overload(symbol)(lambda a, b: (lambda a, b: function(a, b)) if a == b == _LANES else None)
+    @overload(symbol)
+    def for_vectors(a, b):  # type: ignore[no-untyped-def]
+        if not (isinstance(a, VectorType) and a == b):
+            return None
+        function = lifted(operation, a(a, a))
+        return lambda a, b: function(a, b)
 
 
-repeat = _lifted(_repeated, _LANES(types.float32))
-sqrt = _lifted(lambda builder, a: _call(builder, "llvm.sqrt.v16f32", _VECTOR, [a]), _LANES(_LANES))
-maximum = _lifted(_greater)
-sum_of, greatest_of = _reducer(ir.IRBuilder.fadd), _reducer(_greater)
+repeat = lifted(lambda builder, a: repeated(builder, _VECTOR, a), _LANES(types.float32))
+sqrt = lifted(lambda builder, a: call(builder, "llvm.sqrt.v16f32", _VECTOR, [a]), _LANES(_LANES))
+maximum = lifted(greater_lanes, _LANES(_LANES, _LANES))
+sum_of, greatest_of = reducer(ir.IRBuilder.fadd, _LANES), reducer(greater_lanes, _LANES)
 _define(operator.add, ir.IRBuilder.fadd)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(operator.truediv, ir.IRBuilder.fdiv)

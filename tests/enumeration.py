@@ -16,13 +16,13 @@ def lattice_walks(lattice, sentence=0):
         if layer < first:
             yield (), (), 1.0
             return
-        fan_in, groups, _, first_node, first_step = lattice.layers[layer].tolist()
+        fan_in, groups, fan_out, first_node, first_step = lattice.layers[layer].tolist()
         label, weight = int(lattice.labels[first_node + node]), lattice.weights[first_node + node]
         for entry in range(fan_in):
-            step = first_step + node * fan_in + entry
+            step = first_step + entry * groups * fan_out + node
             factor = float(weight) * float(lattice.steps[step])
             if factor > 0:
-                for labels, steps, before in into(layer - 1, node % groups * fan_in + entry):
+                for labels, steps, before in into(layer - 1, entry * groups + node // fan_out):
                     yield (*labels, label), (*steps, step), before * factor
 
     for labels, steps, weight in into(stop - 1, 0):

@@ -30,7 +30,8 @@ def random_lattice(seed, zeros, spread):
     sentences = [
         shapes_of(rng.integers(1, 4, length), order) for length in (4, 0, 1, 5) for order in (1, 2)
     ]
-    sentences.append(shapes_of([9, 17], 1))  # Wide enough for vector instructions.
+    # Layers of several vectors, with groups that straddle them.
+    sentences += [shapes_of([9, 17], 1), shapes_of([2, 11, 3], 2), shapes_of([16, 16], 2)]
     sentences.append([(1, 1, 8), (2, 4, 2), (2, 4, 2), (2, 4, 2), (8, 1, 1)])
     layers, n_nodes, n_steps = [], 0, 0
     for fan_in, groups, fan_out in (shape for shapes in sentences for shape in shapes):

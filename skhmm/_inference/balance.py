@@ -10,8 +10,17 @@ import math
 import numpy as np
 
 from skhmm._compile import kernel
-from skhmm._inference.forward import scratch_for, sweep
-from skhmm._inference.lattice import FAN_IN, FAN_OUT, FIRST_NODE, FIRST_STEP, GROUPS, Lattice
+from skhmm._inference.forward import room_for, sweep
+from skhmm._inference.lattice import (
+    FAN_IN,
+    FAN_OUT,
+    FIRST_NODE,
+    FIRST_STEP,
+    GROUPS,
+    Lattice,
+    layer_size,
+    way_in,
+)
 
 _MAX_STEPS = 200_000_000
 
@@ -45,7 +54,8 @@ def in_range(lattice: Lattice, add: bool) -> Lattice:
 
 @kernel
 def _lifts(lattice: Lattice, add: bool) -> bool:
-    values, sources = scratch_for(lattice)
+    room = room_for(lattice)
+    values, sources = np.empty(room, np.float64), np.empty(room, np.uint16)
     for sentence in range(len(lattice.bounds) - 1):
         if sweep(lattice, sentence, values, sources, add)[2]:
             return True
@@ -59,23 +69,20 @@ def _balance(lattice: Lattice, balanced: Lattice, add: bool) -> None:
     for sentence in range(len(bounds) - 1):
         first, last = bounds[sentence], bounds[sentence + 1] - 1
         for layer in range(first, last + 1):
-            fan_in, groups, here = (
-                layers[layer, FAN_IN],
-                layers[layer, GROUPS],
-                layers[layer, FIRST_NODE],
-            )
-            for node in range(groups * layers[layer, FAN_OUT]):
-                source = here - (groups - node % groups) * fan_in
-                step, top, total = layers[layer, FIRST_STEP] + node * fan_in, -1e300, 1e-300
+            fan_in, here = layers[layer, FAN_IN], layers[layer, FIRST_NODE]
+            before, size = here - fan_in * layers[layer, GROUPS], layer_size(layers, layer)
+            for node in range(size):
+                ways, top, total = steps[layers[layer, FIRST_STEP] + node :: size], -1e300, 1e-300
                 for a in range(fan_in):
-                    weight = lattice.steps[lattice.layers[layer, FIRST_STEP] + node * fan_in + a]
-                    steps[step + a] = math.log(weight) + (logs[source + a] if layer > first else 0)
-                    top = max(top, steps[step + a])
+                    source, step = way_in(lattice.layers, layer, node, a)
+                    log_value = logs[before + source] if layer > first else 0.0
+                    ways[a] = math.log(lattice.steps[step]) + log_value
+                    top = max(top, ways[a])
                 for a in range(fan_in):
-                    steps[step + a] = math.exp(steps[step + a] - top)
-                    total = total + steps[step + a] if add else 1.0
+                    ways[a] = math.exp(ways[a] - top)
+                    total = total + ways[a] if add else 1.0
                 for a in range(fan_in):
-                    steps[step + a] /= total
+                    ways[a] /= total
                 reached = top > -1e300 and weights[here + node] > 0
                 logs[here + node] = (
                     top + math.log(total * weights[here + node]) if reached else -np.inf

@@ -1,77 +1,106 @@
 """The left-to-right sweep, and the two answers that need no more: best paths and total weights."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
+from skhmm._inference.blocks import (
+    BLOCK,
+    MARK_BASE,
+    MAX_MARK,
+    any_between,
+    eight,
+    high_twice,
+    larger,
+    low_twice,
+    marked,
+    read,
+    unmarked,
+    write,
+)
 from skhmm._inference.lattice import (
     FAN_IN,
     FAN_OUT,
     FIRST_NODE,
     FIRST_STEP,
     GROUPS,
-    MAX_FAN_IN,
     Lattice,
     layer_size,
 )
-from skhmm._lanes import greater
 
 # A layer is rescaled when its greatest value leaves this range.
-_LOW, _HIGH = 1e-20, 1e20
+_LOW, _HIGH = 1e-100, 1e20
 # A path that falls ever further behind is lifted to this value, in case all the others end.
 _FLOOR = 1e-180
-# While the best step into a node is sought, its number rides in these last bits of its value.
-_ENTRY_MASK = MAX_FAN_IN - 1
+# Enough values for a sweep that never looks back further than one layer.
+_FEW_VALUES = 4 * MAX_MARK
+_EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 
 
-@kernel
-def scratch_for(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
-    """Return room for the `values` and `sources` of any one sentence."""
+@inlined
+def room_for(lattice: Lattice) -> int:
+    """Return how many `values` and `sources` a sweep of any one sentence can fill."""
     most = 0
     for sentence in range(len(lattice.bounds) - 1):
         size = 1
         for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
             size += layer_size(lattice.layers, unsigned(layer))
         most = max(most, size)
-    return np.empty(most, np.float64), np.empty(most, np.int32)
+    return most + BLOCK
 
 
 @inlined
-def _advance(
+def _four_pairs(last: Any, steps: np.ndarray, step: int, weights: Any, add: bool) -> Any:
+    """Enter a layer of a segmenter's shape, whose four groups fill one block."""
+    low = low_twice(last) * (read(steps, step, BLOCK) * weights)
+    high = high_twice(last) * (read(steps, step + BLOCK, BLOCK) * weights)
+    if add:
+        return low + high
+    low_marks, high_marks = read(_EACH_TWICE, 0, BLOCK), read(_EACH_TWICE, BLOCK, BLOCK)
+    return larger(marked(low, low_marks), marked(high, high_marks))
+
+
+@inlined
+def _some_of_group(
     lattice: Lattice,
-    values: np.ndarray,
-    sources: np.ndarray,
-    here: int,
     layer: int,
-    fan_in: int,
-    groups: int,
-    fan_out: int,
+    values: np.ndarray,
+    before: int,
+    group: int,
+    node: int,
+    count: int,
     add: bool,
-) -> tuple[float, bool]:
-    """Fill the layer at `here`. Returns its greatest value, and whether any is below the floor."""
-    node, step = lattice.layers[layer, FIRST_NODE], lattice.layers[layer, FIRST_STEP]
-    before, steps = here - groups * fan_in, lattice.steps
-    top, faint = 0.0, False
-    for choice in range(fan_out):
-        for group in range(groups):
-            n = choice * groups + group
-            source, first = before + group * fan_in, step + n * fan_in
-            value = 0.0
-            if add:
-                for a in range(fan_in):
-                    value += values[unsigned(source + a)] * steps[unsigned(first + a)]
-            else:
-                for a in range(fan_in):
-                    arriving = values[unsigned(source + a)] * steps[unsigned(first + a)]
-                    bits = (np.float64(arriving).view(np.int64) | _ENTRY_MASK) ^ a
-                    value = greater(value, np.int64(bits).view(np.float64))
-                bits = np.float64(value).view(np.int64)
-                sources[unsigned(here + n)] = source + (~bits & _ENTRY_MASK)
-                value = np.int64(bits & ~_ENTRY_MASK).view(np.float64)
-            values[unsigned(here + n)] = value = value * lattice.weights[unsigned(node + n)]
-            top, faint = greater(top, value), faint | (value > 0) & (value < _FLOOR)
-    return top, faint
+) -> Any:
+    """Enter `count` nodes of one group, from the layer whose `values` begin at `before`."""
+    layers = lattice.layers
+    groups, size, step = (
+        layers[layer, GROUPS],
+        layer_size(layers, layer),
+        layers[layer, FIRST_STEP] + node,
+    )
+    source, stop = before + group, before + layers[layer, FAN_IN] * groups
+    found, marks = eight(0.0), eight(MARK_BASE + group)
+    while True:
+        arriving = eight(values[unsigned(source)]) * read(lattice.steps, step, count)
+        found = found + arriving if add else larger(found, marked(arriving, marks))
+        source, step, marks = source + groups, step + size, marks + eight(groups)
+        if source >= stop:
+            return found
+
+
+@inlined
+def _rescale(values: np.ndarray) -> tuple[float, bool]:
+    """Make the greatest value 1. Returns the log of what it was, and whether any was lifted."""
+    top, lifted = 0.0, False
+    for node in range(len(values)):
+        top = max(top, values[node])
+    for node in range(len(values)):
+        value = values[node] / top if top else 0.0
+        lifted |= (value > 0) & (value < _FLOOR)
+        values[node] = max(value, _FLOOR) if value > 0 else 0.0
+    return math.log(top), lifted
 
 
 @inlined
@@ -80,60 +109,78 @@ def sweep(
 ) -> tuple[float, int, bool]:
     """Give each node the sum (`add`) or the maximum of the weights of the paths that reach it.
 
-    `values` gets the layers one after another, each on a scale of its own. With a maximum,
-    `sources` gets the place in `values` that each node's best path comes from. With a sum, it
-    says at the start of each layer whether the scale changes there. Returns the log of the end
-    node's unscaled value, that node's place, and whether a value had to be lifted.
+    `values` gets the layers one after another, each on a scale of its own, and starts again when
+    it is full. With a maximum, `sources` gets what `best_source` reads. With a sum, it says at the
+    start of each layer whether the scale changes there. Returns the log of the end node's unscaled
+    value, that node's place, and whether a value had to be lifted.
     """
-    layers = lattice.layers
-    values[0] = 1.0
-    here, log_scale, lifted = signed(1), 0.0, False
-    for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
+    bounds, layers, _, weights, steps = lattice
+    last = eight(1.0)
+    write(values, 0, last)
+    before, free, here, log_scale, lifted = signed(0), signed(1), signed(1), 0.0, False
+    for layer in range(bounds[sentence], bounds[sentence + 1]):
         row = unsigned(layer)
-        fan_in, groups = signed(layers[row, FAN_IN]), signed(layers[row, GROUPS])
-        fan_out, two, four = signed(layers[row, FAN_OUT]), signed(2), signed(4)
+        fan_in, groups, fan_out = layers[row, FAN_IN], layers[row, GROUPS], layers[row, FAN_OUT]
+        first, size = layers[row, FIRST_NODE], groups * fan_out
+        start = free if free + size + BLOCK - 1 <= len(values) else 0
         if (fan_in == 2) & (groups == 4) & (fan_out == 2):
-            # The shape of a segmenter's layers. As constants, they let the loops unroll.
-            top, faint = _advance(lattice, values, sources, here, row, two, four, two, add)
+            last = _four_pairs(
+                last, steps, layers[row, FIRST_STEP], read(weights, first, BLOCK), add
+            )
+            if not add:
+                write(sources, here, last)
+                last = unmarked(last)
+            write(values, start, last)
+            tops, faint = last, any_between(last, 0.0, _FLOOR)
         else:
-            top, faint = _advance(lattice, values, sources, here, row, fan_in, groups, fan_out, add)
-        size = groups * fan_out
-        rescaled = faint or top > _HIGH or 0 < top < _LOW
+            node, group, choice, tops, faint = signed(0), signed(0), 0, eight(0.0), False
+            while node < size:
+                count = min(fan_out - choice, BLOCK)
+                found = _some_of_group(lattice, row, values, before, group, node, count, add)
+                if not add:
+                    write(sources, here + node, found)
+                    found = unmarked(found)
+                found = found * read(weights, first + node, count)
+                write(values, start + node, found)
+                tops, faint = larger(tops, found), faint | any_between(found, 0.0, _FLOOR)
+                node, choice = node + count, choice + count
+                group, choice = group + (choice == fan_out), choice * (choice < fan_out)
+            last = read(values, start, BLOCK)
+        rescaled = faint | any_between(tops, _HIGH, math.inf) | ~any_between(tops, _LOW, math.inf)
         if add:
             sources[unsigned(here)] = rescaled
         if rescaled:
-            log_scale += math.log(top)
-            for n in range(here, here + size):
-                value = values[unsigned(n)] / top
-                lifted |= 0 < value < _FLOOR
-                values[unsigned(n)] = max(value, _FLOOR) if value > 0 else 0.0
-        here += size
-    return log_scale + math.log(values[here - 1]), here - 1, lifted
+            log_top, was_lifted = _rescale(values[start : start + size])
+            log_scale, lifted = log_scale + log_top, lifted | was_lifted
+            last = read(values, start, BLOCK)
+        before, free, here = start, start + size, here + size
+    return log_scale + math.log(values[before]), here - 1, lifted
 
 
 @kernel
 def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """Viterbi: return the label at each position, and the log-weight of each sentence's path."""
-    bounds, layers = lattice.bounds, lattice.layers
+    bounds, layers, room = lattice.bounds, lattice.layers, room_for(lattice)
     n_sentences = len(bounds) - 1
     path = np.empty(bounds[-1] - n_sentences, np.int32)
     log_weights = np.empty(n_sentences, np.float64)
-    values, sources = scratch_for(lattice)
+    values, sources = np.empty(min(room, _FEW_VALUES), np.float64), np.empty(room, np.uint16)
     for sentence in range(n_sentences):
         log_weights[sentence], here, _ = sweep(lattice, sentence, values, sources, False)
-        place = here
+        node = signed(0)
         for layer in range(bounds[sentence + 1] - 2, bounds[sentence] - 1, -1):
-            place, here = sources[unsigned(place)], here - layer_size(layers, unsigned(layer))
-            node = layers[unsigned(layer), FIRST_NODE] + place - here
-            path[unsigned(layer - sentence)] = lattice.labels[unsigned(node)]
+            node = signed(sources[unsigned(here + node)])
+            here -= layer_size(layers, unsigned(layer))
+            label = lattice.labels[unsigned(layers[unsigned(layer), FIRST_NODE] + node)]
+            path[unsigned(layer - sentence)] = label
     return path, log_weights
 
 
 @kernel
 def log_totals(lattice: Lattice) -> np.ndarray:
     """The forward algorithm: return the log of the summed weight of each sentence's paths."""
-    totals = np.empty(len(lattice.bounds) - 1, np.float64)
-    values, sources = scratch_for(lattice)
+    totals, room = np.empty(len(lattice.bounds) - 1, np.float64), room_for(lattice)
+    values, sources = np.empty(min(room, _FEW_VALUES), np.float64), np.empty(room, np.uint16)
     for sentence in range(len(totals)):
         totals[sentence] = sweep(lattice, sentence, values, sources, True)[0]
     return totals

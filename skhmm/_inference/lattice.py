@@ -12,9 +12,6 @@ FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
 # Models keep every weight that is not zero above this, so that no product underflows.
 LEAST_WEIGHT = 1e-60
 
-# The most steps into one node.
-MAX_FAN_IN = 2**13
-
 
 class Lattice(NamedTuple):
     """The weighted paths through a batch of sentences.
@@ -23,10 +20,11 @@ class Lattice(NamedTuple):
     A path takes one node from each layer, and its weight is the product of the weights of its
     nodes and steps. Zero forbids a node or a step.
 
-    A layer has ``fan_out * groups`` nodes, and the layer before it ``groups * fan_in``. Node `n`
-    is entered from the `fan_in` nodes that begin at ``n % groups * fan_in``, and the weights of
-    those steps begin at ``first_step + n * fan_in``. A first-order chain has one group. In a
-    second-order chain a node is a pair of labels, and the group is the older of the two.
+    A layer has ``groups * fan_out`` nodes, and the layer before it ``fan_in * groups``. Node `n`
+    is entered, for each `a` below `fan_in`, from node ``a * groups + n // fan_out`` by the step
+    ``first_step + a * groups * fan_out + n``. A first-order chain has one group. In a second-order
+    chain a node is a pair of labels, and the group is the older of the two. A layer has at most
+    8,192 nodes.
 
     Layers may share nodes and steps: a first-order chain stores its transitions once.
     """
@@ -54,6 +52,13 @@ def layer_size(layers: np.ndarray, layer: int) -> int:
     return layers[layer, GROUPS] * layers[layer, FAN_OUT]
 
 
+@inlined
+def way_in(layers: np.ndarray, layer: int, node: int, entry: int) -> tuple[int, int]:
+    """Return the node that a way into `node` comes from, and its step."""
+    source = entry * layers[layer, GROUPS] + node // layers[layer, FAN_OUT]
+    return source, layers[layer, FIRST_STEP] + entry * layer_size(layers, layer) + node
+
+
 @kernel
 def layer_bounds(lengths: np.ndarray) -> np.ndarray:
     bounds = np.empty(len(lengths) + 1, np.int64)
@@ -67,7 +72,7 @@ def chain_steps(transitions: np.ndarray) -> np.ndarray:
     """Lay out a (K + 1, K + 1) table, [previous, next] with the boundary last, for `chain`."""
     return np.concatenate(
         [
-            transitions[:-1, :-1].T.ravel(),
+            transitions[:-1, :-1].ravel(),
             transitions[-1, :-1],
             transitions[:-1, -1],
             transitions[-1:, -1],

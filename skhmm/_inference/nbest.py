@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel
-from skhmm._inference.forward import scratch_for, sweep
-from skhmm._inference.lattice import FAN_IN, FIRST_NODE, FIRST_STEP, GROUPS, Lattice, layer_size
+from skhmm._compile import inlined, kernel, signed
+from skhmm._inference.forward import room_for, sweep
+from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, layer_size, way_in
 
 # The columns of a detour: the path that it leaves, the layer where it does, and the node before.
 _PARENT, _LAYER, _SOURCE = range(3)
@@ -27,7 +27,8 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     paths = np.zeros((n, bounds[-1] - n_sentences), np.int32)
     log_weights = np.full((n_sentences, n), -np.inf)
-    values, sources = scratch_for(lattice)
+    room = room_for(lattice)
+    values, sources = np.empty(room, np.float64), np.empty(room, np.uint16)
     detours = np.zeros((n, 3), np.int64)
     for sentence in range(n_sentences):
         ranking = log_weights[sentence]
@@ -39,19 +40,18 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
             parent, turn = detours[found, _PARENT], detours[found, _LAYER]
             here, node = end, 0
             for layer in range(last, first, -1):
-                place, here = here + node, here - layer_size(layers, layer - 1)
+                start, here = here, here - layer_size(layers, layer - 1)
                 if layer > turn:
                     node = paths[parent, layer - 1 - sentence]
                 elif layer == turn:
                     node = detours[found, _SOURCE]
                 else:
-                    fan_in = layers[layer, FAN_IN]
-                    source = node % layers[layer, GROUPS] * fan_in
-                    step = layers[layer, FIRST_STEP] + node * fan_in - source
-                    node = sources[place] - here
-                    top = values[here + node] * lattice.steps[step + node]
-                    for other in range(source, source + fan_in):
-                        odds = min(values[here + other] * lattice.steps[step + other] / top, 1.0)
+                    target, node = node, signed(sources[start + node])
+                    _, step = way_in(layers, layer, target, node // layers[layer, GROUPS])
+                    top = values[here + node] * lattice.steps[step]
+                    for entry in range(layers[layer, FAN_IN]):
+                        other, step = way_in(layers, layer, target, entry)
+                        odds = min(values[here + other] * lattice.steps[step] / top, 1.0)
                         if other != node and odds > 0:
                             log_weight = ranking[found] + math.log(odds)
                             _offer(ranking, detours, log_weight, found, layer, other)

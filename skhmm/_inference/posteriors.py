@@ -3,7 +3,8 @@
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._inference.forward import scratch_for, sweep
+from skhmm._inference.blocks import BLOCK, eight, read, total_of
+from skhmm._inference.forward import room_for, sweep
 from skhmm._inference.lattice import Lattice
 
 
@@ -18,7 +19,8 @@ def posteriors(lattice: Lattice, n_labels: int, flows: np.ndarray) -> tuple[np.n
     n_sentences = len(bounds) - 1
     marginals = np.zeros((bounds[-1] - n_sentences, n_labels), np.float64)
     totals = np.empty(n_sentences, np.float64)
-    values, sources = scratch_for(lattice)
+    room = room_for(lattice)
+    values, sources = np.empty(room, np.float64), np.empty(room, np.uint16)
     # A node's value times its `onward` is its posterior.
     onward = np.empty(len(values), np.float64)
     for sentence in range(n_sentences):
@@ -40,25 +42,26 @@ def _go_back(
     flows: np.ndarray,
 ) -> None:
     bounds, layers, labels, weights, steps = lattice
-    for n in range(here):
-        onward[n] = 0.0
     onward[here], last = 1 / values[here], bounds[sentence + 1] - 1
     for layer in range(last, bounds[sentence] - 1, -1):
         fan_in, groups, fan_out, first_node, first_step = layers[unsigned(layer)]
         before = here - groups * fan_in
-        for choice in range(fan_out):
-            for group in range(groups):
-                node, source = choice * groups + group, before + group * fan_in
-                place, step = unsigned(here + node), first_step + node * fan_in
-                share = values[place] * onward[place]
-                if layer < last:
-                    label = unsigned(labels[unsigned(first_node + node)])
-                    marginals[unsigned(layer - sentence), label] += share
-                # Nothing bounds `onward` where no path arrives.
-                leaving = onward[place] * weights[unsigned(first_node + node)] if share else 0.0
-                onward[place] = leaving
-                for a in range(fan_in if leaving else 0):
-                    onward[unsigned(source + a)] += leaving * steps[unsigned(step + a)]
+        for node in range(groups * fan_out):
+            place = unsigned(here + node)
+            share = values[place] * onward[place]
+            if layer < last:
+                label = unsigned(labels[unsigned(first_node + node)])
+                marginals[unsigned(layer - sentence), label] += share
+            # Nothing bounds `onward` where no path arrives.
+            onward[place] = onward[place] * weights[unsigned(first_node + node)] if share else 0.0
+        group = 0
+        for source in range(fan_in * groups):
+            leaving, step = eight(0.0), first_step + source * fan_out
+            for node in range(0, fan_out, BLOCK):
+                ways = read(onward, here + group * fan_out + node, fan_out - node)
+                leaving = leaving + ways * read(steps, step + node, fan_out - node)
+            onward[unsigned(before + source)] = total_of(leaving)
+            group = (group + 1) * (group + 1 < groups)
         total = 1.0
         if rescaled[unsigned(here)]:
             total = 0.0
@@ -66,12 +69,12 @@ def _go_back(
                 total += values[n] * onward[n]
             for n in range(before, here):
                 onward[n] = onward[n] / total if values[n] > 0 else 0.0
-        for node in range(groups * fan_out if len(flows) else 0):
-            source = before + (node % groups if groups > 1 else 0) * fan_in
-            leaving, step = onward[unsigned(here + node)] / total, first_step + node * fan_in
-            for a in range(fan_in):
-                arriving = values[unsigned(source + a)] * steps[unsigned(step + a)]
-                flows[unsigned(step + a)] += arriving * leaving
+        for source in range(fan_in * groups if len(flows) else 0):
+            first = here + (source % groups if groups > 1 else 0) * fan_out
+            arriving, step = values[unsigned(before + source)], first_step + source * fan_out
+            for node in range(fan_out):
+                leaving = steps[unsigned(step + node)] * onward[unsigned(first + node)]
+                flows[unsigned(step + node)] += arriving * leaving / total
         here = before
 
 

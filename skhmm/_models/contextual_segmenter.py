@@ -43,14 +43,16 @@ _CLASS_SIZE = 1000
 
 # By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
-# A node is a pair. There is one set of eight for each rule that the gap after a unit may have.
-_LABELS = np.tile(STATE_OF_CUTS.repeat(2), 3)
-_WEIGHTS = np.array([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]]).repeat(4)
+# A node is a pair, with its bits reversed: a lattice has the oldest gap highest. There is one set
+# of eight for each rule that the gap after a unit may have.
+_LABELS = np.tile(STATE_OF_CUTS[[0, 2, 1, 3]], 6)
+_WEIGHTS = np.tile([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]], 4).ravel()
 
 # A table's row is two halves, each by pair. These spread a half over the patterns.
 _PATTERNS = np.arange(N_LANES)
 _first_half, _second_half = picker(_PATTERNS >> 1), picker(8 + (_PATTERNS >> 1))
 _second_half_as_history = picker(8 + (_PATTERNS & 7))
+_bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel())
 _ONLY = np.eye(N_LANES, dtype=np.float32)
 
 
@@ -192,7 +194,8 @@ def _weigh_text(
             # No later unit will bring this bigram's factors.
             weights = weights * _second_half(bigram)
         # The factors repeat one another's evidence. The root makes the odds realistic.
-        store(steps, place, sqrt(maximum(weights * load(steps, place), repeat(1e-30))))
+        weights = sqrt(maximum(weights * load(steps, place), repeat(1e-30)))
+        store(steps, place, _bits_reversed(weights))
         b, history = c, bigram
 
 
@@ -203,10 +206,11 @@ def _lay_out(units: np.ndarray, first: int, layers: np.ndarray, steps: np.ndarra
     if first == last:
         set_layer(layers, last, 1, 1, 1, end_node, 16 * last + 15)
         return
-    for pair in range(8):
-        steps[first, pair] = steps[first, 2 * pair + 1] if pair & 3 == 3 else 0
+    for node in range(8):
+        steps[first, node] = steps[first, 8 + node] if node >= 6 else 0
+        steps[last, node] = steps[last, 2 * node + 1]
     set_layer(layers, first, 1, 1, 8, 8 * units[0, GAP], 16 * first)
     for place in range(1, len(units)):
         layer = first + place
         set_layer(layers, unsigned(layer), 2, 4, 2, 8 * units[place, GAP], 16 * layer)
-    set_layer(layers, last, 8, 1, 1, end_node, 16 * last + 8)
+    set_layer(layers, last, 8, 1, 1, end_node, 16 * last)

@@ -67,7 +67,8 @@ def _fill(
             here, token, first = boundary, unsigned(layer - sentence), node
             if layer < last:
                 here = cells[offsets[token] : offsets[token + unsigned(1)]]
-            for i in range(len(here)):
+            n_here, size = len(here), len(here) * len(before)
+            for i in range(n_here):
                 ahead = unsigned(offsets[token] + i + AHEAD)
                 if ahead < unsigned(len(cells)):
                     for side in (NEXT, PREVIOUS, AFTER_NEXT):
@@ -76,24 +77,20 @@ def _fill(
                 by_previous = neighbours[unsigned(here[i].context), PREVIOUS]
                 bigrams, trigram_rows = contexts.bigrams[t], contexts.trigram_rows[t]
                 for j in range(len(before)):
-                    u = unsigned(before[j].tag)
+                    u, n = unsigned(before[j].tag), j * n_here + i
                     weight = np.float64(neighbours[unsigned(before[j].context), NEXT, column])
                     weight *= by_previous[before[j].column]
-                    labels[unsigned(node)], weights[unsigned(node)] = (
-                        t,
-                        weight * chance * bigrams[u],
-                    )
+                    labels[unsigned(node + n)] = t
+                    weights[unsigned(node + n)] = weight * chance * bigrams[u]
                     trigrams = contexts.trigrams[unsigned(trigram_rows[u])]
                     for k in range(len(earlier)):
                         far = neighbours[unsigned(earlier[k].context), AFTER_NEXT, column]
-                        steps[unsigned(step + k)] = far * trigrams[earlier[k].column]
-                    node, step = node + 1, step + len(earlier)
+                        steps[unsigned(step + k * size + n)] = far * trigrams[earlier[k].column]
+            node, step = node + size, step + size * len(earlier)
             entry = entries[unsigned(layer)]
             while entry != ABSENT:
                 places, factor, entry = read_entry(entry, more)
-                weights[unsigned(first + places // PLACES * len(before) + places % PLACES)] *= (
-                    factor
-                )
+                weights[unsigned(first + places % PLACES * n_here + places // PLACES)] *= factor
             if layer == last:
                 _merge_end(weights[first:node], steps[step - len(earlier) * len(before) : step])
             earlier, before = before, here
@@ -106,5 +103,5 @@ def _merge_end(weights: np.ndarray, steps: np.ndarray) -> None:
     for pair in range(len(weights)):
         weight = min(max(weights[pair], 1e-20), 1e20) if weights[pair] > 0 else 0.0
         for k in range(fan_in):
-            steps[unsigned(pair * fan_in + k)] *= weight
+            steps[unsigned(k * len(weights) + pair)] *= weight
     weights[-1] = 1.0
