@@ -56,6 +56,29 @@ def _block(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [values[1]])
 
 
+def address(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> Any:
+    """Return a pointer to eight items of a flat array, of which at most `count` will be used."""
+    if (kind.ndim, kind.layout) != (1, "C"):
+        raise TypeError(f"Vectors need a flat, contiguous array, not {kind}.")
+    view = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        count = builder.select(builder.icmp_signed("<", count, count.type(8)), count, count.type(8))
+        for index in start, builder.add(start, count):
+            cgutils.do_boundscheck(context, builder, index, builder.add(view.nitems, count.type(1)))
+    vector = ir.VectorType(context.get_data_type(kind.dtype), 8)
+    return builder.bitcast(builder.gep(view.data, [start]), vector.as_pointer())
+
+
+def masked_load(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> Any:
+    """Return `count` items from `start` on, or at most eight, as a vector that zeros fill."""
+    pointer = address(context, builder, kind, array, start, count)
+    vector, lanes = ir.VectorType(context.get_data_type(kind.dtype), 8), ir.VectorType(_INT, 8)
+    limit = repeated(builder, lanes, builder.trunc(count, _INT))
+    wanted = builder.icmp_signed("<", lanes(list(range(8))), limit)
+    name = f"llvm.masked.load.v8{vector.element.intrinsic_name}.p0"
+    return call(builder, name, vector, [pointer, _INT(4), wanted, vector(None)])
+
+
 def call(builder: Any, name: str, result: Any, values: list[Any]) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
@@ -85,6 +108,35 @@ def choose(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
         return choice
 
     return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+@intrinsic
+def briefly(_: Any) -> Any:
+    """Say that the loop around this call ends too soon for unrolling or vectors to pay."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        # No instruction comes of this, but LLVM copies no loop that holds a convergent call.
+        nothing = builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        for attribute in ("convergent", "nounwind", "readnone"):
+            nothing.attributes.add(attribute)
+
+    return types.void(), emit
+
+
+@intrinsic
+def pack(_: Any, codes: Any, start: Any, size: Any, bits: Any) -> Any:
+    """Join up to eight int32 `codes`, each `bits` above the last. Also returns their union."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(64), 8)
+        found = builder.zext(masked_load(context, builder, codes, *values[:3]), wide)
+        shifts = builder.mul(wide(list(range(8))), repeated(builder, wide, values[3]))
+        shifted = builder.shl(found, builder.and_(shifts, wide([63] * 8)))
+        name = "llvm.vector.reduce.or.v8i64"
+        unions = [call(builder, name, wide.element, [lanes]) for lanes in (shifted, found)]
+        return context.make_tuple(builder, signature.return_type, unions)
+
+    return types.UniTuple(types.int64, 2)(codes, types.intp, types.intp, types.intp), emit
 
 
 @intrinsic

@@ -12,8 +12,8 @@ from skhmm._models.interface import fix_labels
 from skhmm._models.scores import to_weights
 from skhmm._models.segmentation import state_chain
 from skhmm._text.checks import Rows
+from skhmm._text.favoured import Favoured
 from skhmm._text.units import Units
-from skhmm._text.word_lists import Favoured
 
 # Describes rows of tokens, given the number of the first for its errors.
 Reader = Callable[[Rows, int], Features]

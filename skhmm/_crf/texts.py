@@ -17,8 +17,8 @@ from skhmm._crf.features import (
 from skhmm._crf.opinions import BEST, IN_DOUBT, N_OPINIONS, OPINION_TEMPLATES, with_opinions
 from skhmm._models.interface import SegmentModel
 from skhmm._text.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
+from skhmm._text.favoured import Favoured
 from skhmm._text.units import START, STATES, STOP, Units
-from skhmm._text.word_lists import Favoured
 
 # The attributes: the unit, its kind, and whether it repeats one of the two before it; then the
 # lengths of the longest known words that have it in the middle, at the beginning and at the end.

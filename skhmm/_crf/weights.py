@@ -12,7 +12,7 @@ import numpy as np
 from skhmm._compile import inlined, kernel, unsigned
 from skhmm._crf.features import WINDOW_BITS, Features, window_of
 from skhmm._inference.lattice import chain_steps
-from skhmm._lanes import N_LANES, load, prefetch, repeat, store
+from skhmm._lanes import N_LANES, briefly, load, prefetch, repeat, store
 from skhmm._models.scores import to_weights
 from skhmm._text.hashing import ABSENT, AHEAD, find_all, table_of
 
@@ -107,6 +107,7 @@ def _add(
     """Add a multiple of `size` cells to as many scores. Rows are too short for numba's vectors."""
     scores, cells = scores[unsigned(base) :], cells[unsigned(first) :]
     for block in range((size + N_LANES - 1) // N_LANES):
+        briefly()
         factors = repeat(value) * load(_IN_USE, min(size - block * N_LANES, N_LANES))
         store(scores, block, load(scores, block) + factors * load(cells, block))
 
@@ -138,6 +139,7 @@ def score(features: Features, places: np.ndarray, cells: np.ndarray, n_labels: i
                     _add(scores, base, cells, first, min(size - skipped, high - base), value)
                 else:
                     for cell in range(first, first + size):
+                        briefly()
                         place = base + places[unsigned(cell)]
                         if low <= place < high:
                             scores[unsigned(place)] += value * cells[unsigned(cell)]

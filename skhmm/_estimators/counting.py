@@ -18,9 +18,9 @@ from skhmm._estimators.saving import pack_counts, unpack_counts
 from skhmm._estimators.tagging import choose_scheme
 from skhmm._models.counts import Counts, Tallies
 from skhmm._text.checks import Symbol, describe
+from skhmm._text.favoured import Favoured
 from skhmm._text.gold import check_tag_count, require_sentences
 from skhmm._text.schemes import ChunkTags, legal_steps
-from skhmm._text.word_lists import Favoured
 
 # Beyond this range the contextual models' answers stop changing, and their tables could underflow.
 _CONTEXTUAL_SMOOTHING = (1e-6, 1e6)

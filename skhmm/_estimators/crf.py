@@ -18,9 +18,9 @@ from skhmm._estimators.counting import Counted, HiddenMarkovModel
 from skhmm._estimators.decoders import MAX_NODES
 from skhmm._estimators.saving import pack_symbols, require, unpack_symbols
 from skhmm._text.checks import Rows, Symbol, lengths_of
+from skhmm._text.favoured import Favoured
 from skhmm._text.gold import check_tag_count, require_sentences
 from skhmm._text.schemes import legal_steps
-from skhmm._text.word_lists import Favoured
 
 _N_FOLDS = 5
 # Features are made for this many positions times labels at a time.

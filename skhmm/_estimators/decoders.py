@@ -9,10 +9,12 @@ import numpy as np
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import spare_for_pruned
 from skhmm._models.interface import SegmentModel, TagModel
+from skhmm._text.characters import character_table
 from skhmm._text.checks import Symbol
+from skhmm._text.favoured import Favoured
 from skhmm._text.symbols import lengths_of, to_text
 from skhmm._text.units import GAP, JOIN, STATES, character_marginals, spell_words, word_spans
-from skhmm._text.word_lists import Favoured, UserWords
+from skhmm._text.word_lists import UserWords, impose_words
 
 MAX_TOKENS = 2_000_000
 MAX_CHARACTERS = 30_000_000
@@ -117,7 +119,7 @@ class SegmentDecoder:
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
         units = self.model.alphabet.read(chunk.items)
         if self.user_words is not None:
-            self.user_words.impose(units)
+            impose_words(character_table(units.codes), units, self.user_words.forced)
         return units, units.lengths
 
     def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:

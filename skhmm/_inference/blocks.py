@@ -4,14 +4,14 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from skhmm._lanes import (
     VectorType,
-    call,
+    address,
     greater_lanes,
     intrinsic,
     lifted,
+    masked_load,
     picker,
     reducer,
     repeated,
@@ -24,22 +24,9 @@ MAX_MARK = 2**13 - 1
 MARK_BASE = 2.0**52
 
 _BLOCK = VectorType(types.float64, ir.DoubleType(), BLOCK)
-_INT, _SMALL = ir.IntType(64), ir.IntType(32)
+_INT = ir.IntType(64)
 _BITS = ir.VectorType(_INT, BLOCK)
 _MARKS = _BITS([MAX_MARK] * BLOCK)
-
-
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> Any:
-    """Return a pointer to eight items of an array, of which `count` will be used."""
-    if (kind.ndim, kind.layout) != (1, "C"):
-        raise TypeError(f"Blocks need a flat, contiguous array, not {kind}.")
-    view = context.make_array(kind)(context, builder, array)
-    if context.enable_boundscheck:
-        count = builder.select(builder.icmp_signed("<", count, _INT(BLOCK)), count, _INT(BLOCK))
-        for index in start, builder.add(start, builder.sub(count, _INT(1))):
-            cgutils.do_boundscheck(context, builder, index, view.nitems)
-    vector = ir.VectorType(context.get_data_type(kind.dtype), BLOCK)
-    return builder.bitcast(builder.gep(view.data, [start]), vector.as_pointer())
 
 
 @intrinsic
@@ -47,14 +34,7 @@ def read(_: Any, array: Any, start: Any, count: Any) -> Any:
     """Return `count` floats from `start` on, or at most eight. Zeros fill the block."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _address(context, builder, array, *values)
-        vector = ir.VectorType(context.get_data_type(array.dtype), BLOCK)
-        lanes = ir.VectorType(_SMALL, BLOCK)
-        count = repeated(builder, lanes, builder.trunc(values[2], _SMALL))
-        wanted = builder.icmp_signed("<", lanes(list(range(BLOCK))), count)
-        name = f"llvm.masked.load.v8f{array.dtype.bitwidth}.p0"
-        found = call(builder, name, vector, [pointer, _SMALL(4), wanted, vector(None)])
-        return builder.fpext(found, _BLOCK.vector)
+        return builder.fpext(masked_load(context, builder, array, *values), _BLOCK.vector)
 
     return _BLOCK(array, types.intp, types.intp), emit
 
@@ -64,7 +44,7 @@ def write(_: Any, array: Any, start: Any, block: Any) -> Any:
     """Store all eight values or, in an array of integers, their marks."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer, items = _address(context, builder, array, *values[:2], _INT(BLOCK)), values[2]
+        pointer, items = address(context, builder, array, *values[:2], _INT(BLOCK)), values[2]
         if array.dtype != types.float64:
             bits = builder.xor(builder.and_(builder.bitcast(items, _BITS), _MARKS), _MARKS)
             items = builder.trunc(bits, ir.VectorType(context.get_data_type(array.dtype), BLOCK))

@@ -6,6 +6,7 @@ from skhmm._compile import inlined, kernel, unsigned
 from skhmm._inference.blocks import BLOCK, eight, read, total_of
 from skhmm._inference.forward import room_for, sweep
 from skhmm._inference.lattice import Lattice
+from skhmm._lanes import briefly
 
 
 @kernel
@@ -47,6 +48,7 @@ def _go_back(
         fan_in, groups, fan_out, first_node, first_step = layers[unsigned(layer)]
         before = here - groups * fan_in
         for node in range(groups * fan_out):
+            briefly()
             place = unsigned(here + node)
             share = values[place] * onward[place]
             if layer < last:
@@ -58,6 +60,7 @@ def _go_back(
         for source in range(fan_in * groups):
             leaving, step = eight(0.0), first_step + source * fan_out
             for node in range(0, fan_out, BLOCK):
+                briefly()
                 ways = read(onward, here + group * fan_out + node, fan_out - node)
                 leaving = leaving + ways * read(steps, step + node, fan_out - node)
             onward[unsigned(before + source)] = total_of(leaving)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._lanes import N_LANES, greatest_of, load, maximum, repeat
+from skhmm._lanes import N_LANES, briefly, greatest_of, load, maximum, prefetch, repeat
 from skhmm._models.guesser import CHANCES, N_WORK_ROWS, Guesser, expect_words, tag_chances
-from skhmm._text.hashing import ABSENT, find, find_all, pair_key
+from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, pair_key
 from skhmm._text.spans import Spans
 from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_some
 
@@ -46,6 +46,7 @@ def _select(chances: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     """Put a word's candidates at the start of `tags`, which has a place to spare; count them."""
     best_chances = repeat(0)
     for block in range(len(chances) // N_LANES):
+        briefly()
         best_chances = maximum(best_chances, load(chances, block))
     least, count = greatest_of(best_chances) * np.float32(facts.least_odds), 0
     for tag in range(len(tags) - 1):
@@ -54,6 +55,7 @@ def _select(chances: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     for place in range(_MOST * (count > _MOST)):
         best = place
         for other in range(place + 1, count):
+            briefly()
             best = other if chances[tags[other]] > chances[tags[best]] else best
         tags[place], tags[best] = tags[best], tags[place]
     count = max(min(count, _MOST), 1)
@@ -61,6 +63,7 @@ def _select(chances: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     if len(facts.standalone):
         tags[count], place = facts.standalone[0], 0
         for tag in facts.standalone:
+            briefly()
             tags[count] = tag if chances[tag] > chances[tags[count]] else tags[count]
         while tags[place] != tags[count]:
             place += 1
@@ -86,6 +89,7 @@ def find_candidates(
     for token in range(len(words)):
         new[unsigned(n_new)] = token
         n_new += unsigned(words[token]) >= unsigned(len(known.words))
+        prefetch(known.offsets, words[token])
     features = np.empty((n_new, N_FEATURES), np.int64)
     describe_some(characters, spans, new, features)
     find_all(guesser.features, features.reshape(features.size))
@@ -118,6 +122,7 @@ def _fill(
         tag_chances(guesser, found.words[token], features[index], work)
         _add_new(facts, work, features[index, WORD_CLASS], tags, found, token)
         for tag in range(table.shape[1]):
+            briefly()
             table[token, tag] = work[CHANCES, tag]
         first = token + 1
     _copy_known(known, found, first, len(found.words))
@@ -128,9 +133,16 @@ def _copy_known(known: Candidates, found: Candidates, first: int, stop: int) -> 
     size = found.offsets[first]
     for token in range(first, stop):
         word = found.words[unsigned(token)]
-        for cell in range(known.offsets[unsigned(word)], known.offsets[unsigned(word + 1)]):
-            found.cells[unsigned(size)] = known.cells[unsigned(cell)]
-            size += 1
+        ahead = found.words[unsigned(min(token + AHEAD, len(found.words) - 1))]
+        prefetch(known.cells, known.offsets[ahead])
+        start, end = known.offsets[unsigned(word)], known.offsets[unsigned(word + 1)]
+        # Copying four cells whatever their number leaves hardly a branch to guess.
+        for cell in range(4):
+            found.cells[unsigned(size + cell)] = known.cells[unsigned(min(start + cell, end))]
+        for cell in range(4, end - start):
+            briefly()
+            found.cells[unsigned(size + cell)] = known.cells[unsigned(start + cell)]
+        size += end - start
         found.offsets[unsigned(token + 1)] = size
 
 

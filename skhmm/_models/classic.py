@@ -12,10 +12,10 @@ from skhmm._models.counts import BOUNDARY, Counts, Layout, Tallies, Tally, share
 from skhmm._models.interface import fix_labels
 from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
 from skhmm._text.checks import Rows, Symbol
+from skhmm._text.favoured import Favoured
 from skhmm._text.spans import find_spans, index_spans
 from skhmm._text.symbols import spell
 from skhmm._text.units import SYMBOL, Alphabet, Units
-from skhmm._text.word_lists import Favoured
 
 LAYOUT: Layout = {
     "emissions": (("symbols", 0), ("labels", 0)),

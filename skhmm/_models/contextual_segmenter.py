@@ -26,10 +26,11 @@ from skhmm._text.characters import (
     SCRIPT,
     character_table,
 )
+from skhmm._text.favoured import Favoured
 from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, number_rows, pair_key
 from skhmm._text.symbols import to_strings
 from skhmm._text.units import CUT, GAP, N_KINDS, START, STATE_OF_CUTS, SYMBOL, Alphabet, Units
-from skhmm._text.word_lists import Favoured, spell_as
+from skhmm._text.word_lists import spell_as
 
 _LAYOUT: Layout = {
     "emissions": tuple((name, at) for at in (-2, -1, 0) for name in ("symbols", "labels")),

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from skhmm._compile import inlined
-from skhmm._lanes import N_LANES, load, prefetch, repeat, sqrt, store, sum_of
+from skhmm._lanes import N_LANES, briefly, load, prefetch, repeat, sqrt, store, sum_of
 from skhmm._models.counts import Tally
 from skhmm._models.witten_bell import split_mass
 from skhmm._text.characters import character_table
@@ -108,6 +108,7 @@ def expect_words(guesser: Guesser, features: np.ndarray, word: int) -> None:
 @inlined
 def _add_row(guesser: Guesser, row: int, scale: float, chances: np.ndarray) -> None:
     for cell in range(guesser.rows[row].start, guesser.rows[row].stop):
+        briefly()
         chances[guesser.cells[cell].tag] += np.float32(scale) * guesser.cells[cell].kept
 
 
@@ -126,6 +127,7 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
     """Put P(tag | word) into ``work[CHANCES]``, given the rows of the word and its features."""
     chances, n_blocks = work[CHANCES], work.shape[1] // N_LANES
     for block in range(n_blocks):
+        briefly()
         for row in range(_BY_SHAPE, N_WORK_ROWS):
             store(work[row], block, repeat(0))
     shape_left = _add_chain(guesser, features[SHAPE : SHAPE + 1], work[_BY_SHAPE])
@@ -134,6 +136,7 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
     beginning_left = _add_chain(guesser, features[BEGINNINGS:CASELESS], work[_BY_BEGINNING])
     total = 1e-35
     for block in range(n_blocks):
+        briefly()
         by_type = load(guesser.kin[-1], block) + repeat(1e-12)
         by_shape = load(work[_BY_SHAPE], block) + repeat(shape_left) * by_type
         by_ending = load(work[_BY_ENDING], block) + repeat(ending_left) * by_shape
@@ -149,15 +152,18 @@ def tag_chances(guesser: Guesser, word: int, features: np.ndarray, work: np.ndar
     others = casings.total - as_type
     each = guessed * _CASING_PART / max(others, 1.0) if others > 1e-3 * as_type else 0.0
     for block in range(n_blocks):
+        briefly()
         store(chances, block, load(chances, block) * repeat((guessed - each * others) / total))
     _add_row(guesser, features[CASELESS], each * casings.total, chances)
     if word != ABSENT:
         all_kept = 1e-35
         for cell in range(own.start, own.stop):
+            briefly()
             all_kept += guesser.cells[cell].kept
         _add_row(guesser, word, 1 - each * as_type / all_kept, chances)
         for cell in range(own.start, own.stop):
             scale = repeat(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
             kin = guesser.kin[guesser.cells[cell].tag]
             for block in range(n_blocks):
+                briefly()
                 store(chances, block, load(chances, block) + scale * load(kin, block))

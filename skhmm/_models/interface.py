@@ -6,8 +6,8 @@ import numpy as np
 
 from skhmm._inference.lattice import Lattice
 from skhmm._text.checks import Rows
+from skhmm._text.favoured import Favoured
 from skhmm._text.units import Alphabet, Units
-from skhmm._text.word_lists import Favoured
 
 # In an array of fixed labels: the model chooses.
 UNFIXED = -1

@@ -7,6 +7,7 @@ import numpy as np
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._models.counts import Counts, Layout, Tallies, Tally
 from skhmm._text.characters import N_SCRIPTS, N_SPACED, SCRIPT, character_table
+from skhmm._text.favoured import Favoured
 from skhmm._text.gold import SegmentedTexts
 from skhmm._text.schemes import legal_steps
 from skhmm._text.spans import Spans, index_spans
@@ -22,7 +23,6 @@ from skhmm._text.units import (
     Units,
     folded_spans,
 )
-from skhmm._text.word_lists import Favoured
 
 LEGAL = legal_steps(STATES, "BMES")
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
 from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
-from skhmm._lanes import prefetch
+from skhmm._lanes import briefly, prefetch
 from skhmm._models.candidates import Candidates
 from skhmm._models.contexts import AFTER_NEXT, NEXT, PLACES, PREVIOUS, Contexts
-from skhmm._models.entries import Entries, read_entry
+from skhmm._models.entries import Entries, expect_more, read_entry
 from skhmm._text.hashing import ABSENT, AHEAD, find_all, pair_key
 
 
@@ -60,7 +60,7 @@ def _fill(
 ) -> None:
     bounds, _, labels, weights, steps = lattice
     cells, offsets, neighbours = tokens.cells, tokens.offsets, contexts.neighbours
-    node, step = 0, 0
+    node, step, reach = 0, 0, neighbours.shape[2] * 9 // 16
     for sentence in range(len(bounds) - 1):
         earlier, before, last = boundary, boundary, bounds[sentence + 1] - 1
         for layer in range(bounds[sentence], last + 1):
@@ -71,8 +71,8 @@ def _fill(
             for i in range(n_here):
                 ahead = unsigned(offsets[token] + i + AHEAD)
                 if ahead < unsigned(len(cells)):
-                    for side in (NEXT, PREVIOUS, AFTER_NEXT):
-                        prefetch(neighbours[unsigned(cells[ahead].context)], side)
+                    for part in range(6):  # These reach each line of the processor's cache.
+                        prefetch(neighbours[unsigned(cells[ahead].context), 0], part * reach)
                 t, column, chance = unsigned(here[i].tag), here[i].column, here[i].chance
                 by_previous = neighbours[unsigned(here[i].context), PREVIOUS]
                 bigrams, trigram_rows = contexts.bigrams[t], contexts.trigram_rows[t]
@@ -84,9 +84,11 @@ def _fill(
                     weights[unsigned(node + n)] = weight * chance * bigrams[u]
                     trigrams = contexts.trigrams[unsigned(trigram_rows[u])]
                     for k in range(len(earlier)):
+                        briefly()
                         far = neighbours[unsigned(earlier[k].context), AFTER_NEXT, column]
                         steps[unsigned(step + k * size + n)] = far * trigrams[earlier[k].column]
             node, step = node + size, step + size * len(earlier)
+            expect_more(entries[unsigned(min(layer + AHEAD, len(entries) - 1))], more)
             entry = entries[unsigned(layer)]
             while entry != ABSENT:
                 places, factor, entry = read_entry(entry, more)
@@ -103,5 +105,6 @@ def _merge_end(weights: np.ndarray, steps: np.ndarray) -> None:
     for pair in range(len(weights)):
         weight = min(max(weights[pair], 1e-20), 1e20) if weights[pair] > 0 else 0.0
         for k in range(fan_in):
+            briefly()
             steps[unsigned(k * len(weights) + pair)] *= weight
     weights[-1] = 1.0

@@ -16,7 +16,7 @@ _BUCKET = 4
 # With at most this many possible keys for each given one, an array is quicker than a table.
 _DENSE = 16
 # How many steps ahead a loop asks for the memory that it will need.
-AHEAD = 24
+AHEAD = 48
 
 
 def empty_table(n_keys: int) -> np.ndarray:

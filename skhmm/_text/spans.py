@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
+from skhmm._lanes import briefly, pack
 from skhmm._text.hashing import (
     ABSENT,
     empty_table,
@@ -35,14 +36,12 @@ def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, sto
     """
     size = stop - start
     bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
-    key, widest = 0, 0
-    for index in range(start, stop):
-        key = key << bits | codes[unsigned(index)]
-        widest |= codes[unsigned(index)]
+    key, widest = pack(codes, start, min(size, 8), bits)
     if (widest | 1) >> bits == 0:
         return size << _PACKED_BITS | key
     mixed = unsigned(size)
     for index in range(start, stop):
+        briefly()
         mixed = mix(mixed, codes[unsigned(index)])
     key = signed(mixed >> unsigned(4)) | _HASHED
     while True:
@@ -53,6 +52,7 @@ def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, sto
         if known.stops[span] - first == size:
             same = True
             for offset in range(size):
+                briefly()
                 same &= known.codes[unsigned(first + offset)] == codes[unsigned(start + offset)]
             if same:
                 return key

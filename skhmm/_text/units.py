@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
+from skhmm._lanes import briefly
 from skhmm._text.characters import (
     BREAK,
     CATEGORY,
@@ -28,7 +29,7 @@ from skhmm._text.characters import (
     character_table,
     continues_cluster,
 )
-from skhmm._text.hashing import ABSENT, find_or_add
+from skhmm._text.hashing import ABSENT, find, find_or_add
 from skhmm._text.spans import Spans, span_key
 from skhmm._text.symbols import lengths_of, spell, to_codes
 from skhmm._text.trie import ROOT, build_trie, child
@@ -46,6 +47,8 @@ STATE_OF_CUTS = np.array([MIDDLE, BEGIN, END, SINGLE], np.int32)
 
 # A character's kind is ``script * N_CATEGORIES + category``.
 N_KINDS = N_SCRIPTS * N_CATEGORIES
+# Equal words share one string, unless they are too few to repay the search or too many to cache.
+_FEW_WORDS, _MOST_SHARED = 100, 2**17
 
 
 class Units(NamedTuple):
@@ -190,7 +193,7 @@ def spell_words(
     words = Spans(units.codes, starts[:count], stops[:count])
     spelt, numbers = np.empty(len(units.codes) + count, np.int32), np.empty(count, np.int64)
     size = 4
-    while size < 2 * count:
+    while size < 2 * min(count, _MOST_SHARED) and count > _FEW_WORDS:
         size *= 2
     table = np.empty((size, 2), np.int64)
     table[:] = ABSENT
@@ -204,11 +207,16 @@ def _spell_distinct(
     size, count = 0, 0
     for word in range(len(numbers)):
         start, stop = words.starts[word], words.stops[word]
-        first = find_or_add(table, span_key(table, words, words.codes, start, stop), word)
+        first = word
+        if len(numbers) > _FEW_WORDS:
+            key = span_key(table, words, words.codes, start, stop)
+            first = find_or_add(table, key, word) if 2 * count < len(table) else find(table, key)
+            first = word if first == ABSENT else first
         numbers[word] = count
         numbers[word] = numbers[unsigned(first)]
         if first == word:
             for index in range(start, stop):
+                briefly()
                 spelt[unsigned(size + index - start)] = words.codes[unsigned(index)]
             size, count = size + stop - start + 1, count + 1
             spelt[unsigned(size - 1)] = separator
