@@ -1,8 +1,8 @@
 """How every kernel is compiled."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -40,15 +40,37 @@ def inlined(function: Function) -> Function:
     return numba.njit(**_OPTIONS, **_INLINE_OPTIONS)(function)
 
 
-@contextmanager
-def interruptible() -> Iterator[None]:
+class DirectCall:
+    """Calls one kernel with the same types every time, and so need not look at them again.
+
+    numba takes longer to tell the types of a model's tables than to decode a sentence.
+    """
+
+    def __init__(self) -> None:
+        self._compiled: Any = None
+
+    def __call__(self, function: Any, *arguments: Any) -> Any:
+        if self._compiled is None:
+            self._compiled = function.compile(tuple(map(numba.typeof, arguments)))
+        return self._compiled(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DirectCall, ()  # Machine code stays in its process.
+
+
+def interruptible(function: Function) -> Function:
     """Unwrap a Ctrl-C, which numba turns into SystemError if a kernel returns several arrays."""
-    try:
-        yield
-    except SystemError as error:
-        cause: BaseException = error
-        while cause.__cause__ is not None:
-            cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
-            raise cause from None
-        raise
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except SystemError as error:
+            cause: BaseException = error
+            while cause.__cause__ is not None:
+                cause = cause.__cause__
+            if isinstance(cause, KeyboardInterrupt):
+                raise cause from None
+            raise
+
+    return cast(Function, call)

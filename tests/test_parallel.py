@@ -21,8 +21,8 @@ def on_each_chunk(monkeypatch):
 
     def watch(estimator, function):
         kind = type(estimator._decoder())
-        read = kind.read
-        monkeypatch.setattr(kind, "read", lambda *args: (function(), read(*args))[1])
+        first = kind.best_at_once
+        monkeypatch.setattr(kind, "best_at_once", lambda *args: (function(), first(*args))[1])
 
     return watch
 

@@ -8,7 +8,7 @@ from skhmm._crf.features import Features
 from skhmm._crf.texts import TextReader
 from skhmm._crf.weights import Weights
 from skhmm._inference.lattice import Lattice, chain
-from skhmm._models.interface import fix_labels
+from skhmm._models.interface import SegmentModel, TagModel, fix_labels
 from skhmm._models.scores import to_weights
 from skhmm._models.segmentation import state_chain
 from skhmm._text.checks import Rows
@@ -19,7 +19,7 @@ from skhmm._text.units import Units
 Reader = Callable[[Rows, int], Features]
 
 
-class TagField:
+class TagField(TagModel):
     """No legal path has weight zero, so there is never anything to relax."""
 
     prunes = False
@@ -37,7 +37,7 @@ class TagField:
         return chain(lengths, nodes, self._weights.steps)
 
 
-class SegmentField:
+class SegmentField(SegmentModel):
     """A lexicon sways the HMM, whose opinions are features."""
 
     # A character's features take several times the memory that an HMM needs for it.

@@ -154,7 +154,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
             self.estimator = self._given()
         return super().set_params(**nested)
 
-    @interruptible()
+    @interruptible
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from labelled and raw sentences.
 

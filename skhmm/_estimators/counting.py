@@ -55,8 +55,9 @@ class Counted:
         return choose_scheme(self.settings["scheme"], self.classes, self.tallies.label_pairs())
 
     @property
+    @interruptible
     def model(self) -> Any:
-        with self._lock, interruptible():
+        with self._lock:
             if self._model is None:
                 smoothing = self.settings["smoothing"]
                 if self.settings["model"] == "contextual":
@@ -122,7 +123,7 @@ class HiddenMarkovModel(ChainEstimator):
         flags = {name: bool(settings[name]) for name in ("paired", "sorted")}
         return self._from_counts(counts, settings | flags)
 
-    @interruptible()
+    @interruptible
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Count labelled sentences, forgetting any earlier ones.
 
@@ -145,7 +146,7 @@ class HiddenMarkovModel(ChainEstimator):
         counted.model  # noqa: B018 (any error in smoothing must come before the old model goes)
         return self._keep(counted)
 
-    @interruptible()
+    @interruptible
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add labelled sentences, giving the model that one `fit` on all of them would.
 

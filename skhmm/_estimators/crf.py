@@ -158,6 +158,7 @@ class ConditionalRandomField(ChainEstimator):
             settings, classes, weights, hmm, self._model(settings, classes, weights, hmm)
         )
 
+    @interruptible
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on labelled sentences, forgetting any earlier ones.
 
@@ -182,15 +183,12 @@ class ConditionalRandomField(ChainEstimator):
         if not isinstance(self.random_state, np.random.RandomState | None):
             check_number(self.random_state, "random_state", 0, 2**32 - 1, Integral)
         random = check_random_state(self.random_state)
-        with (
-            interruptible(),
-            tqdm(
-                desc="Making features",
-                total=self._SCHEDULE.epochs[1],
-                bar_format="{l_bar}{bar}| {n:.1f}/{total} epochs [{elapsed}<{remaining}]",
-                disable=not self.verbose,
-            ) as progress,
-        ):
+        with tqdm(
+            desc="Making features",
+            total=self._SCHEDULE.epochs[1],
+            bar_format="{l_bar}{bar}| {n:.1f}/{total} epochs [{elapsed}<{remaining}]",
+            disable=not self.verbose,
+        ) as progress:
             features, labels, shares, classes, settings, hmm = self._lesson(X, y, sample_weight)
             features = features._replace(lengths=features.lengths[features.lengths > 0])
             legal = legal_steps(classes, settings["scheme"])

@@ -1,7 +1,6 @@
 """Decoders take a chunk of sentences to a model's lattice, and paths back to users' answers."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -14,10 +13,9 @@ from skhmm._text.checks import Symbol
 from skhmm._text.favoured import Favoured
 from skhmm._text.symbols import lengths_of, to_text
 from skhmm._text.units import GAP, JOIN, STATES, character_marginals, spell_words, word_spans
-from skhmm._text.word_lists import UserWords, impose_words
+from skhmm._text.word_lists import NOTHING_FORCED, UserWords, impose_words
 
 MAX_TOKENS = 2_000_000
-MAX_CHARACTERS = 30_000_000
 # The most tokens times tags in one sentence, where every tag is a candidate.
 MAX_NODES = 250_000_000
 
@@ -48,6 +46,9 @@ class Decoder(Protocol):
     max_length: int
     unit: str  # What a length counts.
 
+    def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        """Return the best answers, if the model gives them without the steps below."""
+
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
         """Return what the model reads, and each sentence's number of positions."""
 
@@ -60,8 +61,10 @@ class Decoder(Protocol):
 
 def split(flat: Any, lengths: Any) -> list[Any]:
     """Cut a list or an array into consecutive pieces."""
-    stops = list(accumulate(lengths))
-    return [flat[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+    pieces, stop = [], 0
+    for length in lengths:
+        pieces.append(flat[stop : (stop := stop + length)])
+    return pieces
 
 
 class TagDecoder:
@@ -76,6 +79,12 @@ class TagDecoder:
             self.max_length = min(MAX_TOKENS, MAX_NODES // len(classes))
         self.paired = paired
         self._classes = np.array(classes, dtype=object)
+
+    def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        if chunk.fixed is not None:
+            return None
+        path = self.model.best_path(chunk.items, lengths_of(chunk.items))
+        return None if path is None else self.answers(chunk, None, path)
 
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
         return self.model.read(chunk.items, chunk.first), lengths_of(chunk.items)
@@ -111,26 +120,34 @@ class SegmentDecoder:
         lexicon: Favoured | None = None,
     ) -> None:
         self.model = model
-        self.max_length = getattr(model, "max_length", MAX_CHARACTERS)
+        self.max_length = model.max_length
         self.user_words = user_words
         self.lexicon = lexicon
+        self._forced = NOTHING_FORCED if user_words is None else user_words.forced
         self._separator = "\n" if user_words is None else user_words.separator
+
+    def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        words = self.model.best_words(chunk.items, self.lexicon, self._forced, ord(self._separator))
+        return None if words is None else self._rows(*words)
 
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
         units = self.model.alphabet.read(chunk.items)
         if self.user_words is not None:
-            impose_words(character_table(units.codes), units, self.user_words.forced)
+            impose_words(character_table(units.codes), units, self._forced)
         return units, units.lengths
 
     def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
         return self.model.lattice(read, self.lexicon, relaxed)
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        return self._rows(*spell_words(read, path, ord(self._separator)))
+
+    def _rows(self, spelt: np.ndarray, numbers: np.ndarray, n_words: np.ndarray) -> list[Any]:
         # Making strings costs most, so each is made once, and by one split in place of slices.
-        spelt, numbers, n_words = spell_words(read, path, ord(self._separator))
-        distinct = to_text(spelt).split(self._separator)
-        words = np.fromiter(distinct, object, len(distinct)).take(numbers)
-        return split(words.tolist(), n_words.tolist())
+        words = to_text(spelt).split(self._separator)
+        if len(words) <= len(numbers):
+            words = np.fromiter(words, object, len(words)).take(numbers).tolist()
+        return split(words, n_words.tolist())
 
     def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
         joined = read.table[:, GAP] == JOIN
@@ -141,6 +158,9 @@ class SegmentDecoder:
 
 class SpanDecoder(SegmentDecoder):
     """Answers with offsets in place of words."""
+
+    def best_at_once(self, chunk: Chunk) -> None:
+        return None
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
         starts, stops, n_words = word_spans(read, path)

@@ -8,6 +8,7 @@ from skhmm._estimators import tasks
 from skhmm._estimators.decoders import Chunk, TagDecoder
 from skhmm._estimators.parallel import run
 from skhmm._inference.lattice import Lattice, chain, chain_steps
+from skhmm._models.interface import TagModel
 from skhmm._models.scores import WIDEST_GAP, to_weights
 from skhmm._text.checks import Rows, as_list, describe
 from skhmm._text.gold import MAX_TAGS
@@ -123,7 +124,7 @@ def _check_classes(classes: Any, tables: list[np.ndarray], transitions: Any) -> 
     return tags
 
 
-class _GivenScores:
+class _GivenScores(TagModel):
     """A tagger's model whose tokens are their own scores.
 
     With `shrink`, all scores are scaled down until the weights can hold their range. That keeps

@@ -19,7 +19,7 @@ _CHUNKS_PER_WORKER = 8
 Fold = Callable[[Iterable[Any]], list[Any]]
 
 
-@interruptible()
+@interruptible
 def run(
     task: Task,
     decoder: Decoder,

@@ -33,8 +33,7 @@ def _solve(solver: _Solver, decoder: Decoder, chunk: Chunk, relaxed: bool = Fals
 
 
 def _ready(decoder: Decoder, lattice: Lattice, add: bool) -> Lattice:
-    """Only a model that says it `has_zeros` can let a path fall behind without bound."""
-    return in_range(lattice, add) if getattr(decoder.model, "has_zeros", False) else lattice
+    return in_range(lattice, add) if decoder.model.has_zeros else lattice
 
 
 def _best(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> tuple[Any, np.ndarray]:
@@ -43,7 +42,7 @@ def _best(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> tuple[
 
 
 def best(decoder: Decoder, chunk: Chunk) -> list[Any]:
-    return _solve(_best, decoder, chunk)
+    return decoder.best_at_once(chunk) or _solve(_best, decoder, chunk)
 
 
 def _marginals(

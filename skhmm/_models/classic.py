@@ -9,7 +9,7 @@ from scipy import sparse
 from skhmm._compile import kernel, unsigned
 from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_steps
 from skhmm._models.counts import BOUNDARY, Counts, Layout, Tallies, Tally, share
-from skhmm._models.interface import fix_labels
+from skhmm._models.interface import SegmentModel, TagModel, fix_labels
 from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
 from skhmm._text.checks import Rows, Symbol
 from skhmm._text.favoured import Favoured
@@ -149,7 +149,7 @@ def _emissions(
     return table
 
 
-class ClassicTagger(ClassicTables):
+class ClassicTagger(ClassicTables, TagModel):
     layout = LAYOUT
     prunes = False
 
@@ -171,7 +171,7 @@ class ClassicTagger(ClassicTables):
         return read
 
 
-class ClassicSegmenter(ClassicTables):
+class ClassicSegmenter(ClassicTables, SegmentModel):
     layout = LAYOUT | RUNS
 
     def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:

@@ -1,13 +1,17 @@
 """The default segmenter: trigram tables and the training words, in a second-order lattice."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import DirectCall, inlined, kernel, unsigned
+from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
 from skhmm._lanes import N_LANES, load, maximum, picker, prefetch, repeat, sqrt, store
 from skhmm._models.classic import additive_transitions
 from skhmm._models.counts import Layout, Tallies, Tally
 from skhmm._models.entries import expect_more, read_entry
+from skhmm._models.interface import SegmentModel
 from skhmm._models.kneser_ney import (
     MAX_UNITS,
     STEP_COUNT,
@@ -18,19 +22,36 @@ from skhmm._models.kneser_ney import (
 from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
 from skhmm._text.characters import (
     CATEGORY,
+    CHARACTERS,
     DIGIT,
     FOLDED,
     LATIN,
     LOWER_CASE,
     N_CATEGORIES,
     SCRIPT,
+    Characters,
+    all_filled,
     character_table,
 )
-from skhmm._text.favoured import Favoured
+from skhmm._text.checks import lengths_of
+from skhmm._text.favoured import Favoured, match_gains
 from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, number_rows, pair_key
-from skhmm._text.symbols import to_strings
-from skhmm._text.units import CUT, GAP, N_KINDS, START, STATE_OF_CUTS, SYMBOL, Alphabet, Units
-from skhmm._text.word_lists import spell_as
+from skhmm._text.symbols import to_codes, to_strings
+from skhmm._text.units import (
+    CUT,
+    GAP,
+    N_KINDS,
+    START,
+    STATE_OF_CUTS,
+    SYMBOL,
+    Alphabet,
+    Rules,
+    SpeltWords,
+    Units,
+    read_units,
+    spell_words,
+)
+from skhmm._text.word_lists import Forced, impose_words, spell_as
 
 _LAYOUT: Layout = {
     "emissions": tuple((name, at) for at in (-2, -1, 0) for name in ("symbols", "labels")),
@@ -57,7 +78,7 @@ _bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel())
 _ONLY = np.eye(N_LANES, dtype=np.float32)
 
 
-class ContextualSegmenter:
+class ContextualSegmenter(SegmentModel):
     layout = _LAYOUT | RUNS | WORDS
 
     def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
@@ -81,6 +102,7 @@ class ContextualSegmenter:
         self._tables = build_tables(trigrams, patterns, counts, kinds, smoothing)
         self._words = Favoured(*self._training_words(tallies))
         self.transitions = additive_transitions(tallies.label_pairs(True), legal, STEP_COUNT)
+        self._call = DirectCall()
 
     def _trigrams(self, tallies: Tallies) -> Tally:
         """Return the counts of distinct (a, b, c, pattern) rows."""
@@ -124,6 +146,19 @@ class ContextualSegmenter:
         bounds, layers = _weigh(self._tables, units.lengths, units.table, steps)
         return Lattice(bounds, layers, _LABELS, _WEIGHTS, steps.ravel())
 
+    def best_words(
+        self, texts: Sequence[str], favoured: Favoured | None, forced: Forced, separator: int
+    ) -> SpeltWords | None:
+        model = (
+            self.alphabet.rules,
+            (favoured or self._words).table,
+            self._tables,
+            _LABELS,
+            _WEIGHTS,
+        )
+        codes, sizes = to_codes("".join(texts)), lengths_of(texts)
+        return self._call(_segment, *model, forced, CHARACTERS, codes, sizes, separator)
+
     def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
         # A digit or a folded letter stands for a whole class, of which it is one member.
         firsts = read.codes[read.table[:, START]]
@@ -137,6 +172,30 @@ class ContextualSegmenter:
         by_cuts = self._tables.by_unit[:, 8:].astype(np.float64).reshape(-1, 4, 2).sum(axis=2)
         by_cuts /= by_cuts[np.unique(self._numbers)].sum(axis=0)
         return by_cuts[read.table[:, SYMBOL]][:, _CUTS[:-1]]
+
+
+@kernel
+def _segment(
+    rules: Rules,
+    favoured: np.ndarray,
+    tables: TrigramTables,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    forced: Forced,
+    characters: Characters,
+    codes: np.ndarray,
+    sizes: np.ndarray,
+    separator: int,
+) -> SpeltWords | None:
+    """Declines a character that is not yet described. There is always a path."""
+    if not all_filled(characters.filled, codes):
+        return None
+    units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules))
+    impose_words(characters.table, units, forced)
+    steps = match_gains(characters.table, units, favoured)
+    bounds, layers = _weigh(tables, units.lengths, units.table, steps)
+    path, _ = best_paths(Lattice(bounds, layers, labels, weights, steps.reshape(steps.size)))
+    return spell_words(units, path, separator)
 
 
 @kernel

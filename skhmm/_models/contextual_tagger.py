@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skhmm._compile import DirectCall, kernel
 from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import Lattice, chain, chain_steps
 from skhmm._models.candidates import (
@@ -21,16 +22,17 @@ from skhmm._models.candidates import (
 from skhmm._models.classic import additive_transitions
 from skhmm._models.contexts import Contexts, TagChain, WordPairs
 from skhmm._models.counts import Layout, Tallies, Tally
-from skhmm._models.guesser import build_guesser
-from skhmm._models.interface import UNFIXED, fix_labels
+from skhmm._models.entries import Entries
+from skhmm._models.guesser import Guesser, build_guesser
+from skhmm._models.interface import UNFIXED, TagModel, fix_labels
 from skhmm._models.tag_lattice import weigh
 from skhmm._models.word_chances import WordChances
-from skhmm._text.characters import character_table
+from skhmm._text.characters import CHARACTERS, Characters, all_filled, character_table
 from skhmm._text.checks import Rows
 from skhmm._text.hashing import pair_keys
 from skhmm._text.schemes import standalone
 from skhmm._text.spans import Spans, find_spans, index_spans
-from skhmm._text.symbols import spell
+from skhmm._text.symbols import join_tokens, spell, split_at_nul
 
 _LAYOUT: Layout = {
     "emissions": tuple((name, at) for at in (-1, 0) for name in ("symbols", "labels")),
@@ -47,15 +49,24 @@ class Tokens(NamedTuple):
     words: np.ndarray  # int64: places in the vocabulary, or ABSENT
 
 
-class ContextualTagger:
+class _Tables(NamedTuple):
+    places: np.ndarray  # a hash table of the vocabulary
+    vocabulary: Spans
+    known: Candidates
+    guesser: Guesser
+    facts: TagFacts
+    contexts: Contexts
+    pairs: Entries
+
+
+class ContextualTagger(TagModel):
     layout = _LAYOUT
     prunes = True
 
     def __init__(self, tallies: Tallies, legal: np.ndarray, smoothing: float) -> None:
         self.legal = legal
-        self._vocabulary = spell([tallies.vocabulary("symbols")])
-        self._table = index_spans(self._vocabulary)[0]
-        n_words, n_tags = len(self._vocabulary.starts), tallies.n_labels
+        vocabulary = spell([tallies.vocabulary("symbols")])
+        n_words, n_tags = len(vocabulary.starts), tallies.n_labels
 
         tag_chain = TagChain(_boundary_last(tallies, "transitions", n_words), n_tags + 1, smoothing)
         self._prior = tag_chain.prior[:-1] / tag_chain.prior[:-1].sum()
@@ -66,53 +77,52 @@ class ContextualTagger:
         )
         cells = pairs.cells.select((pairs.cells.columns[0] < n_words) & (pairs.cells.counts > 0))
         word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
-        self._word_chances = WordChances(self._vocabulary, word_counts)
-        self._guesser, classes = build_guesser(self._vocabulary, cells, self._prior, smoothing)
+        self._word_chances = WordChances(vocabulary, word_counts)
+        guesser, classes = build_guesser(vocabulary, cells, self._prior, smoothing)
         # The boundary has a class of its own.
-        classes = np.append(classes, len(self._guesser.rows))
+        classes = np.append(classes, len(guesser.rows))
         neighbours, context_rows = pairs.neighbours(tag_chain, classes)
-        self._contexts = Contexts(tag_chain.bigrams(legal), *tag_chain.trigrams(), neighbours)
+        contexts = Contexts(tag_chain.bigrams(legal), *tag_chain.trigrams(), neighbours)
         alone = np.flatnonzero(standalone(legal) & ~legal.all())
         least_odds = LEAST_ODDS if legal.all() else LEAST_CHUNK_ODDS
-        self._facts = TagFacts(context_rows, tag_chain.columns, alone, least_odds)
+        facts = TagFacts(context_rows, tag_chain.columns, alone, least_odds)
 
-        every_word = Tokens(self._vocabulary, np.arange(n_words))
-        words, offsets, found = self._candidates(every_word, no_candidates())
+        every_word = Tokens(vocabulary, np.arange(n_words))
+        words, offsets, found = _candidates(every_word, no_candidates(), guesser, facts)
         # The boundary's row is its word's or, if there was only one sentence, its class's.
         keys = pair_keys(np.array([n_words, classes[-1]]), np.array(n_tags))
         row = context_rows[np.isin(context_rows[:, 0], keys), 1].max(initial=NO_CONTEXT)
         boundary = np.array([(n_tags, tag_chain.columns[-1], row, 1)], CANDIDATE)
-        self._known = Candidates(
+        known = Candidates(
             np.append(words, n_words),
             np.append(offsets, offsets[-1] + 1),
             np.append(found, boundary),
         )
-        self._pairs = pairs.entries(tag_chain, self._known)
+        places, entries = index_spans(vocabulary)[0], pairs.entries(tag_chain, known)
+        self._tables = _Tables(places, vocabulary, known, guesser, facts, contexts, entries)
+        self._call = DirectCall()
 
     def read(self, rows: Rows, first: int) -> Tokens:
         spans = spell(rows, first)
-        return Tokens(spans, find_spans(self._table, self._vocabulary, spans))
+        return Tokens(spans, find_spans(self._tables.places, self._tables.vocabulary, spans))
 
-    def _candidates(
-        self, tokens: Tokens, known: Candidates, table: np.ndarray = _NO_TABLE
-    ) -> Candidates:
-        characters = character_table(tokens.spans.codes)
-        found = find_candidates(*tokens, known, characters, self._guesser, self._facts, table)
-        return Candidates(tokens.words, *found)
+    def best_path(self, rows: Rows, lengths: np.ndarray) -> np.ndarray | None:
+        codes = join_tokens(rows)
+        return None if codes is None else self._call(_tag, self._tables, CHARACTERS, codes, lengths)
 
     def lattice(
         self, tokens: Tokens, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        candidates = self._candidates(tokens, self._known)
+        _, _, known, guesser, facts, contexts, pairs = self._tables
+        candidates = _candidates(tokens, known, guesser, facts)
         if relaxed:
-            candidates = widen(
-                candidates, self._legal_path(candidates, lengths, fixed), self._facts.columns
-            )
+            path = self._legal_path(candidates, lengths, fixed)
+            candidates = widen(candidates, path, facts.columns)
         if fixed is not None:
-            candidates = widen(candidates, fixed, self._facts.columns)
+            candidates = widen(candidates, fixed, facts.columns)
             wanted = fixed[owners_of(candidates)]
             candidates.cells["chance"] *= (wanted == UNFIXED) | (wanted == candidates.cells["tag"])
-        return Lattice(*weigh(self._contexts, self._pairs, self._known, lengths, candidates))
+        return Lattice(*weigh(contexts, pairs, known, lengths, candidates))
 
     def _legal_path(
         self, candidates: Candidates, lengths: np.ndarray, fixed: np.ndarray | None
@@ -120,7 +130,7 @@ class ContextualTagger:
         """Find a way round dead ends, by a first-order chain in which every tag is a candidate."""
         weights = np.tile(self._prior * LEAST_ODDS, (len(candidates.words) + 1, 1))
         weights[owners_of(candidates), candidates.cells["tag"]] += candidates.cells["chance"]
-        steps = chain_steps(self._contexts.bigrams.T.astype(np.float64))
+        steps = chain_steps(self._tables.contexts.bigrams.T.astype(np.float64))
         path, _ = best_paths(chain(lengths, fix_labels(weights, fixed), steps))
         return path if fixed is None else np.where(fixed == UNFIXED, path, fixed)
 
@@ -129,9 +139,44 @@ class ContextualTagger:
 
     def emission_probabilities(self, read: Tokens) -> np.ndarray:
         table = np.empty((len(read.words), len(self._prior)))
-        self._candidates(read, no_candidates(), table)
+        _candidates(read, no_candidates(), self._tables.guesser, self._tables.facts, table)
         chances = np.exp(self._word_chances.log_sums(*read, np.ones_like(read.words)).clip(-600))
         return np.maximum(table, 1e-30) * chances[:, None] / self._prior
+
+
+def _candidates(
+    tokens: Tokens,
+    known: Candidates,
+    guesser: Guesser,
+    facts: TagFacts,
+    table: np.ndarray = _NO_TABLE,
+) -> Candidates:
+    characters = character_table(tokens.spans.codes)
+    return Candidates(
+        tokens.words, *find_candidates(*tokens, known, characters, guesser, facts, table)
+    )
+
+
+@kernel
+def _tag(
+    tables: _Tables, characters: Characters, codes: np.ndarray, lengths: np.ndarray
+) -> np.ndarray | None:
+    """Declines a token with a NUL, a character that is not yet described, and a dead end."""
+    spans, n_tokens = Spans(codes, *split_at_nul(codes)), 0
+    for length in lengths:
+        n_tokens += length
+    if len(spans.starts) != n_tokens or not all_filled(characters.filled, codes):
+        return None
+    places, vocabulary, known, guesser, facts, contexts, pairs = tables
+    words = find_spans(places, vocabulary, spans)
+    found = find_candidates(spans, words, known, characters.table, guesser, facts, np.empty((0, 0)))
+    path, log_weights = best_paths(
+        Lattice(*weigh(contexts, pairs, known, lengths, Candidates(words, *found)))
+    )
+    for log_weight in log_weights:
+        if log_weight == -np.inf:
+            return None
+    return path
 
 
 def _boundary_last(tallies: Tallies, name: str, n_words: int) -> Tally:

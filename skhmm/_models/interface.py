@@ -1,5 +1,6 @@
 """What the estimators ask of a model."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -7,13 +8,19 @@ import numpy as np
 from skhmm._inference.lattice import Lattice
 from skhmm._text.checks import Rows
 from skhmm._text.favoured import Favoured
-from skhmm._text.units import Alphabet, Units
+from skhmm._text.units import Alphabet, SpeltWords, Units
+from skhmm._text.word_lists import Forced
 
 # In an array of fixed labels: the model chooses.
 UNFIXED = -1
 
 
-class TagModel(Protocol):
+class Model(Protocol):
+    # Whether weights of zero can let a path fall behind without bound.
+    has_zeros: bool = False
+
+
+class TagModel(Model, Protocol):
     legal: np.ndarray  # (K + 1, K + 1), as `legal_steps` gives it
     prunes: bool  # Whether some legal tags are no candidates.
 
@@ -25,12 +32,26 @@ class TagModel(Protocol):
     ) -> Lattice:
         """`relaxed` asks that no legal path has weight zero."""
 
+    def best_path(self, rows: Rows, lengths: np.ndarray) -> np.ndarray | None:
+        """Read, build the lattice and find its best paths in one kernel, or decline with None.
 
-class SegmentModel(Protocol):
+        Each return to Python costs a short call much of its time, and makes a thread wait.
+        """
+        return None
+
+
+class SegmentModel(Model, Protocol):
     alphabet: Alphabet
+    max_length: int = 30_000_000  # in characters
 
     def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
         """`favoured` is a lexicon, prepared for this model."""
+
+    def best_words(
+        self, texts: Sequence[str], favoured: Favoured | None, forced: Forced, separator: int
+    ) -> SpeltWords | None:
+        """Like a tagger's `best_path`, with `spell_words` as the last step."""
+        return None
 
 
 class Generative(Protocol):

@@ -6,6 +6,7 @@ Describing all of Unicode takes seconds, so the table is filled a block at a tim
 import functools
 import threading
 import unicodedata
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -67,16 +68,24 @@ LONE_LINKER, PLAIN = 15, 16
 _HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
 
 _BLOCK = 128
-_table = np.zeros((INTEGER_MARK + 1, 6), np.int32)
+
+
+class Characters(NamedTuple):
+    table: np.ndarray  # int32 (code points, 6)
+    filled: np.ndarray  # bool (blocks,)
+
+
+CHARACTERS = _table, _filled = Characters(
+    np.zeros((INTEGER_MARK + 1, 6), np.int32), np.zeros(INTEGER_MARK // _BLOCK + 1, np.bool_)
+)
 _table[INTEGER_MARK] = INTEGER_MARK, INTEGER_MARK, INTEGER_MARK, UNCLASSED, NO_SCRIPT, PLAIN
-_filled = np.zeros(INTEGER_MARK // _BLOCK + 1, np.bool_)
 _filled[-1] = True
 _lock = threading.Lock()
 
 
 def character_table(codes: np.ndarray) -> np.ndarray:
     """Return the table, by code point and column, with at least the rows of `codes` filled."""
-    if not _all_filled(_filled, codes):
+    if not all_filled(_filled, codes):
         with _lock:
             needed = np.bincount(codes // _BLOCK, minlength=len(_filled)) > 0
             blocks = np.flatnonzero(needed & ~_filled)
@@ -86,7 +95,7 @@ def character_table(codes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _all_filled(filled: np.ndarray, codes: np.ndarray) -> bool:
+def all_filled(filled: np.ndarray, codes: np.ndarray) -> bool:
     result = True
     for index in range(len(codes)):
         result &= filled[unsigned(codes[index]) // unsigned(_BLOCK)]

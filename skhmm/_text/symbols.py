@@ -1,7 +1,10 @@
 """Tokens and tags as numbers, and strings as arrays of code points."""
 
+import codecs
+import sys
 from collections import defaultdict
 from itertools import chain, count
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +15,16 @@ from skhmm._text.spans import Spans
 # Begins the digits of an integer token. It is past Unicode, so 1 and "1" stay apart.
 INTEGER_MARK = 0x110000
 
+_decode: Any = codecs.getdecoder(f"utf-32-{sys.byteorder[0]}e")
+
 
 def to_codes(text: str) -> np.ndarray:
-    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.int32)
+    # Python has a shortcut for this codec, which begins with a byte-order mark.
+    return np.frombuffer(bytearray(text, "utf-32", "surrogatepass"), np.int32, -1, 4)
 
 
 def to_text(codes: np.ndarray) -> str:
-    return str(codes.data, "utf-32-le", "surrogatepass")
+    return _decode(codes, "surrogatepass")[0]
 
 
 def to_strings(spans: Spans) -> list[str]:
@@ -44,16 +50,24 @@ def _number(rows: Rows) -> tuple[list[Symbol], np.ndarray]:
     return list(seen), numbers
 
 
+def join_tokens(rows: Rows) -> np.ndarray | None:
+    """Return the code points of all tokens with NUL between them, or None unless all are strings.
+
+    Splitting those is far quicker than measuring each token, and right unless a token holds a NUL.
+    """
+    try:
+        return to_codes("\0".join(map("\0".join, filter(None, rows))))
+    except TypeError:
+        return None
+
+
 def spell(rows: Rows, first: int = 0) -> Spans:
     """Return the tokens of all rows as code points; `first` numbers the rows in errors."""
-    try:
-        # Far quicker than measuring each token, and right unless a token holds a NUL.
-        codes = to_codes("\0".join(map("\0".join, filter(None, rows))))
-        starts, stops = _split_at_nul(codes)
+    codes = join_tokens(rows)
+    if codes is not None:
+        starts, stops = split_at_nul(codes)
         if len(starts) == sum(map(len, rows)):
             return Spans(codes, starts, stops)
-    except TypeError:
-        pass  # Integers, or bad input.
     tokens = list(chain.from_iterable(check_symbols(rows, "X", "token", first=first)))
     strings = [token if isinstance(token, str) else f"#{token:x}" for token in tokens]
     lengths = lengths_of(strings)
@@ -65,7 +79,7 @@ def spell(rows: Rows, first: int = 0) -> Spans:
 
 
 @kernel
-def _split_at_nul(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def split_at_nul(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n_spans = 1
     for index in range(len(codes)):
         n_spans += codes[index] == 0

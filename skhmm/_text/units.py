@@ -32,7 +32,7 @@ from skhmm._text.characters import (
 from skhmm._text.hashing import ABSENT, find, find_or_add
 from skhmm._text.spans import Spans, span_key
 from skhmm._text.symbols import lengths_of, spell, to_codes
-from skhmm._text.trie import ROOT, build_trie, child
+from skhmm._text.trie import ROOT, Trie, build_trie, child
 
 # The columns of `Units.table`.
 SYMBOL, START, STOP, GAP = range(4)
@@ -60,6 +60,19 @@ class Units(NamedTuple):
     table: np.ndarray  # int32 (units, 4)
 
 
+# The distinct words, with a separator after each; each word's number; and each text's count.
+SpeltWords = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+class Rules(NamedTuple):
+    """An alphabet, for kernels."""
+
+    symbols: Trie
+    n_symbols: int
+    whole: int  # a bit for each script
+    latin: int
+
+
 class Alphabet:
     """Reads texts into units, and numbers those by their place in `symbols`.
 
@@ -70,29 +83,20 @@ class Alphabet:
     def __init__(
         self, symbols: Sequence[str] = (), whole: Sequence[int] = (), latin: int = ABSENT
     ) -> None:
-        self._children, self._symbols = build_trie(spell([symbols]))
-        self._rules = len(symbols), sum(1 << script for script in whole), latin
+        bits = sum(1 << script for script in whole)
+        self.rules = Rules(build_trie(spell([symbols])), len(symbols), bits, latin)
 
     def read(self, texts: Sequence[str]) -> Units:
         codes, sizes = to_codes("".join(texts)), lengths_of(texts)
-        characters = character_table(codes)
-        lengths, table = _read(
-            characters, codes, sizes, self._children, self._symbols, *self._rules
-        )
-        return Units(codes, sizes, lengths, table)
+        return Units(codes, sizes, *read_units(character_table(codes), codes, sizes, self.rules))
 
 
 @kernel
-def _read(
-    characters: np.ndarray,
-    codes: np.ndarray,
-    sizes: np.ndarray,
-    children: np.ndarray,
-    symbols: np.ndarray,
-    n_symbols: int,
-    whole: int,
-    latin: int,
+def read_units(
+    characters: np.ndarray, codes: np.ndarray, sizes: np.ndarray, rules: Rules
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `lengths` and the `table` of some texts' units."""
+    (children, symbols), n_symbols, whole, latin = rules
     lengths = np.empty(len(sizes), np.int64)
     table = np.empty((len(codes), 4), np.int32)
     n_units, stop = 0, signed(0)
@@ -174,10 +178,7 @@ def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 
 
 @kernel
-def spell_words(
-    units: Units, path: np.ndarray, separator: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the distinct words, `separator` after each; each word's number; each text's count."""
+def spell_words(units: Units, path: np.ndarray, separator: int) -> SpeltWords:
     starts, stops = np.empty(len(path) + 1, np.int64), np.empty(len(path) + 1, np.int64)
     n_words = np.empty(len(units.lengths), np.int64)
     count, unit, ends_word = 0, 0, 1
