@@ -20,7 +20,7 @@ MAX_TOKENS = 2_000_000
 MAX_NODES = 250_000_000
 
 # A chunk's lattice should stay in the processor's cache, and outweigh the calls that make it.
-_CHUNK_POSITIONS, _CHUNK_NODES = 16_384, 131_072
+_CHUNK_POSITIONS, _CHUNK_NODES = 6144, 65_536
 # The probability that a token's pruned tags share.
 _PRUNED_SHARE = 1e-3
 # What a cut keeps where a rule forbids it: too little to see, but the log-loss is finite.

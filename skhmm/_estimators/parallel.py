@@ -14,7 +14,7 @@ from skhmm._estimators.tasks import Task
 from skhmm._text.checks import batch_cuts, lengths_of
 
 # Starting and joining workers takes about as long as decoding this many chunks.
-_CHUNKS_PER_WORKER = 8
+_CHUNKS_PER_WORKER = 16
 
 Fold = Callable[[Iterable[Any]], list[Any]]
 

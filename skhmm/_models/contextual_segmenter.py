@@ -204,9 +204,21 @@ def _weigh(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Turn the gains in `steps` into the weights of the patterns, and lay out the layers."""
     bounds, layers = layer_bounds(lengths), np.empty((len(steps), 5), np.int32)
-    bigrams, entries = np.empty(len(steps), np.int64), np.empty(len(steps), np.int64)
-    boundary = len(tables.classes) - 1
-    for text in range(len(lengths)):
+    _weigh_texts(tables, bounds, units, np.empty((2, len(steps)), np.int64), layers, steps)
+    return bounds, layers
+
+
+@inlined
+def _weigh_texts(
+    tables: TrigramTables,
+    bounds: np.ndarray,
+    units: np.ndarray,
+    keys: np.ndarray,
+    layers: np.ndarray,
+    steps: np.ndarray,
+) -> None:
+    bigrams, entries, boundary = keys[0], keys[1], len(tables.classes) - 1
+    for text in range(len(bounds) - 1):
         a, b, last = boundary, boundary, bounds[text + 1] - 1
         for layer in range(bounds[text], last + 1):
             c = units[unsigned(layer - text), SYMBOL] if layer < last else boundary
@@ -214,13 +226,14 @@ def _weigh(
             entries[unsigned(layer)] = trigram_key(a, b, c)
             a, b = b, c
     find_all(tables.bigram_rows, bigrams)
+    for layer in range(min(AHEAD, len(bigrams))):
+        prefetch(tables.by_bigram, bigrams[layer])
     find_all(tables.trigrams.table, entries)
-    for text in range(len(lengths)):
+    for text in range(len(bounds) - 1):
         first, last = bounds[text], bounds[text + 1] - 1
         text_units = units[first - text : last - text]
         _weigh_text(tables, text_units, bigrams[first:], entries[first:], steps[first:])
         _lay_out(text_units, first, layers, steps)
-    return bounds, layers
 
 
 @inlined

@@ -19,12 +19,21 @@ def weigh(
     bounds = layer_bounds(lengths)
     layers, entries = np.empty((bounds[-1], 5), np.int32), np.empty(bounds[-1], np.int64)
     n_nodes, n_steps = _lay_out(bounds, tokens, known.words[-1], layers, entries)
+    for cell in range(min(AHEAD, len(tokens.cells))):
+        _expect(contexts.neighbours, tokens.cells[cell].context)
     find_all(pairs.table, entries)
     labels, weights = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float64)
     steps = np.empty(n_steps, np.float32)
     lattice = Lattice(bounds, layers, labels, weights, steps)
     _fill(lattice, contexts, tokens, known.cells[-1:], entries, pairs.more)
     return bounds, layers, labels, weights, steps
+
+
+@inlined
+def _expect(neighbours: np.ndarray, context: int) -> None:
+    """Start fetching a context, which takes up to six lines of the processor's cache."""
+    for part in range(6):
+        prefetch(neighbours[unsigned(context), 0], part * (neighbours.shape[2] * 9 // 16))
 
 
 @inlined
@@ -60,7 +69,7 @@ def _fill(
 ) -> None:
     bounds, _, labels, weights, steps = lattice
     cells, offsets, neighbours = tokens.cells, tokens.offsets, contexts.neighbours
-    node, step, reach = 0, 0, neighbours.shape[2] * 9 // 16
+    node, step = 0, 0
     for sentence in range(len(bounds) - 1):
         earlier, before, last = boundary, boundary, bounds[sentence + 1] - 1
         for layer in range(bounds[sentence], last + 1):
@@ -71,8 +80,7 @@ def _fill(
             for i in range(n_here):
                 ahead = unsigned(offsets[token] + i + AHEAD)
                 if ahead < unsigned(len(cells)):
-                    for part in range(6):  # These reach each line of the processor's cache.
-                        prefetch(neighbours[unsigned(cells[ahead].context), 0], part * reach)
+                    _expect(neighbours, cells[ahead].context)
                 t, column, chance = unsigned(here[i].tag), here[i].column, here[i].chance
                 by_previous = neighbours[unsigned(here[i].context), PREVIOUS]
                 bigrams, trigram_rows = contexts.bigrams[t], contexts.trigram_rows[t]

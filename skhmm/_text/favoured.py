@@ -66,15 +66,22 @@ class _Matches(NamedTuple):
 @kernel
 def match_gains(characters: np.ndarray, units: Units, table: np.ndarray) -> np.ndarray:
     """Grow all matches a unit at a time. Unlike matching word by word, that hardly branches."""
-    room = len(units.table) + 1
     gains = np.empty((len(units.table) + len(units.lengths), N_LANES), np.float32)
-    matches = _Matches(
-        np.empty(room, np.int64),
-        np.empty(room, np.int32),
-        np.empty(room, np.int64),
-        np.empty(room, np.int32),
-        np.empty(room, np.int32),
-    )
+    wide = np.empty((2, len(units.table) + 1), np.int64)
+    _match(characters, units, table, wide, np.empty((3, wide.shape[1]), np.int32), gains)
+    return gains
+
+
+@inlined
+def _match(
+    characters: np.ndarray,
+    units: Units,
+    table: np.ndarray,
+    wide: np.ndarray,
+    narrow: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    matches = _Matches(wide[0], narrow[0], wide[1], narrow[1], narrow[2])
     for row in range(len(gains)):
         store(gains, row, repeat(1))
     count, size = _begin(characters, units, table, matches), 2
@@ -89,7 +96,6 @@ def match_gains(characters: np.ndarray, units: Units, table: np.ndarray) -> np.n
                 agreeing = load(_AGREEING, 2 * min(place, 3) + (place == size - 1))
                 store(gains, row, maximum(load(gains, row), gain * agreeing))
         size += 1
-    return gains
 
 
 @inlined

@@ -49,6 +49,7 @@ STATE_OF_CUTS = np.array([MIDDLE, BEGIN, END, SINGLE], np.int32)
 N_KINDS = N_SCRIPTS * N_CATEGORIES
 # Equal words share one string, unless they are too few to repay the search or too many to cache.
 _FEW_WORDS, _MOST_SHARED = 100, 2**17
+_COMMA, _POINT = map(ord, ",.")
 
 
 class Units(NamedTuple):
@@ -152,8 +153,8 @@ def _goes_on_number(
     if index - 2 < start or characters[codes[index - 2], CATEGORY] != DIGIT:
         return False
     # A full-width comma parts clauses, so only the narrow one counts.
-    if codes[index - 1] != ord(","):
-        return characters[codes[index - 1], NARROW] == ord(".")
+    if codes[index - 1] != _COMMA:
+        return characters[codes[index - 1], NARROW] == _POINT
     end = index
     while end < stop and characters[codes[end], CATEGORY] == DIGIT:
         end += 1
@@ -179,8 +180,24 @@ def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 
 @kernel
 def spell_words(units: Units, path: np.ndarray, separator: int) -> SpeltWords:
-    starts, stops = np.empty(len(path) + 1, np.int64), np.empty(len(path) + 1, np.int64)
-    n_words = np.empty(len(units.lengths), np.int64)
+    ends, n_words = np.empty((2, len(path) + 1), np.int64), np.empty(len(units.lengths), np.int64)
+    count = _find_words(units, path, ends[0], ends[1], n_words)
+    spelt, numbers = np.empty(len(units.codes) + count, np.int32), np.empty(count, np.int64)
+    size = 4
+    while size < 2 * min(count, _MOST_SHARED) and count > _FEW_WORDS:
+        size *= 2
+    table = np.empty((size, 2), np.int64)
+    return (
+        spelt[: _spell_distinct(units.codes, ends, table, separator, spelt, numbers)],
+        numbers,
+        n_words,
+    )
+
+
+@inlined
+def _find_words(
+    units: Units, path: np.ndarray, starts: np.ndarray, stops: np.ndarray, n_words: np.ndarray
+) -> int:
     count, unit, ends_word = 0, 0, 1
     for text in range(len(n_words)):
         first = count
@@ -191,20 +208,21 @@ def spell_words(units: Units, path: np.ndarray, separator: int) -> SpeltWords:
             ends_word = path[unsigned(unit)] & 1
             count, unit = count + ends_word, unit + 1
         n_words[text] = count - first
-    words = Spans(units.codes, starts[:count], stops[:count])
-    spelt, numbers = np.empty(len(units.codes) + count, np.int32), np.empty(count, np.int64)
-    size = 4
-    while size < 2 * min(count, _MOST_SHARED) and count > _FEW_WORDS:
-        size *= 2
-    table = np.empty((size, 2), np.int64)
-    table[:] = ABSENT
-    return spelt[: _spell_distinct(words, table, separator, spelt, numbers)], numbers, n_words
+    return count
 
 
 @inlined
 def _spell_distinct(
-    words: Spans, table: np.ndarray, separator: int, spelt: np.ndarray, numbers: np.ndarray
+    codes: np.ndarray,
+    ends: np.ndarray,
+    table: np.ndarray,
+    separator: int,
+    spelt: np.ndarray,
+    numbers: np.ndarray,
 ) -> int:
+    words = Spans(codes, ends[0], ends[1])
+    for row in range(len(table)):
+        table[row, 0] = table[row, 1] = ABSENT
     size, count = 0, 0
     for word in range(len(numbers)):
         start, stop = words.starts[word], words.stops[word]
@@ -213,8 +231,7 @@ def _spell_distinct(
             key = span_key(table, words, words.codes, start, stop)
             first = find_or_add(table, key, word) if 2 * count < len(table) else find(table, key)
             first = word if first == ABSENT else first
-        numbers[word] = count
-        numbers[word] = numbers[unsigned(first)]
+        numbers[word] = count if first == word else numbers[unsigned(first)]
         if first == word:
             for index in range(start, stop):
                 briefly()
