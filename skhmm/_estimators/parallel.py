@@ -10,7 +10,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from skhmm._compile import interruptible
 from skhmm._estimators.decoders import Chunk, Decoder
-from skhmm._estimators.tasks import Task
+from skhmm._estimators.tasks import Task, best
 from skhmm._text.checks import batch_cuts, lengths_of
 
 # Starting and joining workers takes about as long as decoding this many chunks.
@@ -72,4 +72,15 @@ def _work(
     task: Task, decoder: Decoder, share: Chunk, cuts: np.ndarray, stopped: list[bool], fold: Fold
 ) -> list[Any]:
     chunks = (share.part(start, stop) for start, stop in pairwise(cuts.tolist()) if not stopped)
-    return fold(chain.from_iterable(task(decoder, chunk) for chunk in chunks))
+    results = chain.from_iterable(task(decoder, chunk) for chunk in chunks)
+    return _poured(results, len(share.items)) if task is best else fold(results)
+
+
+def _poured(rows: Iterable[list[Any]], n_rows: int) -> list[list[Any]]:
+    """Copy rows into lists that were all made first.
+
+    The garbage collector goes through each new list twice, which costs least while it is empty.
+    """
+    held: list[list[Any]] = [[] for _ in range(n_rows)]
+    any(map(list.extend, held, rows))
+    return held

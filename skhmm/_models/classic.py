@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from skhmm._compile import kernel, unsigned
+from skhmm._inference.blocks import BLOCK, eight, read, write
 from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_steps
+from skhmm._lanes import briefly
 from skhmm._models.counts import BOUNDARY, Counts, Layout, Tallies, Tally, share
 from skhmm._models.interface import SegmentModel, TagModel, fix_labels
 from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
@@ -137,16 +139,21 @@ def _emissions(
     defaults: np.ndarray,
     unseen: float,
 ) -> np.ndarray:
-    table = np.empty((len(symbols) + 1, len(defaults)), np.float64)
-    for position in range(len(table)):
+    width, size = len(defaults), (len(symbols) + 1) * len(defaults)
+    table = np.empty(size + BLOCK, np.float64)
+    for position in range(len(symbols) + 1):
         symbol = symbols[position] if position < len(symbols) else -1
-        known = 0 <= symbol < len(offsets) - 1
-        for label in range(len(defaults)):
-            table[position, label] = defaults[label] if known else unseen
+        known, row = 0 <= symbol < len(offsets) - 1, position * width
+        for label in range(0, width, BLOCK):
+            briefly()
+            write(
+                table, row + label, read(defaults, label, width - label) if known else eight(unseen)
+            )
         if known:
-            for cell in range(offsets[symbol], offsets[symbol + 1]):
-                table[position, unsigned(labels[unsigned(cell)])] = counted[unsigned(cell)]
-    return table
+            for cell in range(offsets[unsigned(symbol)], offsets[unsigned(symbol + 1)]):
+                briefly()
+                table[unsigned(row + labels[unsigned(cell)])] = counted[unsigned(cell)]
+    return table[:size].reshape(len(symbols) + 1, width)
 
 
 class ClassicTagger(ClassicTables, TagModel):
