@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
+from skhmm._lanes import briefly
 from skhmm._text.spans import Spans
 
 # An attribute that a position lacks. No feature is made from it.
@@ -67,6 +68,7 @@ def extend(hashed: int, number: int) -> int:
 def hash_span(codes: np.ndarray, start: int, stop: int) -> int:
     hashed = signed(_MULTIPLIER >> unsigned(1))
     for index in range(start, stop):
+        briefly()
         hashed = extend(hashed, codes[unsigned(index)])
     return hashed
 
@@ -125,6 +127,7 @@ def _apply(
                     continue
                 hashed, complete = extend(0, number), True
                 for part in range(templates[row, _N_PARTS]):
+                    briefly()
                     column = unsigned(templates[row, unsigned(_FIRST_PART + 2 * part)])
                     at = position + templates[row, unsigned(_FIRST_PART + 2 * part + 1)]
                     attribute = attributes[unsigned(at), column] if start <= at < stop else _OUTSIDE
