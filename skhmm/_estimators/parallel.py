@@ -33,7 +33,7 @@ def run(
     Each worker passes its results through `fold` as they come, which may sum them up.
     """
     items = sentences.items
-    chunk_size = max(decoder.chunk_size // cost, 1)
+    chunk_size = max(4 * decoder.chunk_size // (3 + cost), 1)
     if len(items) < chunk_size and sum(map(len, items)) < chunk_size:
         return fold(task(decoder, sentences))
     lengths = lengths_of(items)

@@ -18,8 +18,8 @@ from skhmm._inference.lattice import (
     FIRST_STEP,
     GROUPS,
     Lattice,
+    first_way,
     layer_size,
-    way_in,
 )
 
 _MAX_STEPS = 200_000_000
@@ -70,13 +70,14 @@ def _balance(lattice: Lattice, balanced: Lattice, add: bool) -> None:
         first, last = bounds[sentence], bounds[sentence + 1] - 1
         for layer in range(first, last + 1):
             fan_in, here = layers[layer, FAN_IN], layers[layer, FIRST_NODE]
-            before, size = here - fan_in * layers[layer, GROUPS], layer_size(layers, layer)
+            groups, size = layers[layer, GROUPS], layer_size(layers, layer)
+            before = here - fan_in * groups
             for node in range(size):
                 ways, top, total = steps[layers[layer, FIRST_STEP] + node :: size], -1e300, 1e-300
+                source, step = first_way(lattice.layers, layer, node)
                 for a in range(fan_in):
-                    source, step = way_in(lattice.layers, layer, node, a)
-                    log_value = logs[before + source] if layer > first else 0.0
-                    ways[a] = math.log(lattice.steps[step]) + log_value
+                    log_value = logs[before + source + a * groups] if layer > first else 0.0
+                    ways[a] = math.log(lattice.steps[step + a * size]) + log_value
                     top = max(top, ways[a])
                 for a in range(fan_in):
                     ways[a] = math.exp(ways[a] - top)

@@ -176,6 +176,14 @@ def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     return path, log_weights
 
 
+@inlined
+def any_dead_end(log_weights: np.ndarray) -> bool:
+    found = False
+    for log_weight in log_weights:
+        found |= log_weight == -math.inf
+    return found
+
+
 @kernel
 def log_totals(lattice: Lattice) -> np.ndarray:
     """The forward algorithm: return the log of the summed weight of each sentence's paths."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel
+from skhmm._compile import inlined, kernel, unsigned
 
 # The columns of `Lattice.layers`.
 FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
@@ -53,10 +53,9 @@ def layer_size(layers: np.ndarray, layer: int) -> int:
 
 
 @inlined
-def way_in(layers: np.ndarray, layer: int, node: int, entry: int) -> tuple[int, int]:
-    """Return the node that a way into `node` comes from, and its step."""
-    source = entry * layers[layer, GROUPS] + node // layers[layer, FAN_OUT]
-    return source, layers[layer, FIRST_STEP] + entry * layer_size(layers, layer) + node
+def first_way(layers: np.ndarray, layer: int, node: int) -> tuple[int, int]:
+    """Return the node that the first way into `node` comes from, and its step."""
+    return node // layers[layer, FAN_OUT], layers[layer, FIRST_STEP] + node
 
 
 @kernel
@@ -105,7 +104,7 @@ def chain_arrays(
     labels = np.empty(weights.size, np.int32)
     for position in range(n_positions + 1):
         for label in range(width):
-            labels[position * width + label] = label
+            labels[unsigned(position * width + label)] = label
     weights[n_positions, 0] = 1.0
     start, end, empty = width * width, width * (width + 1), width * (width + 2)
     for sentence in range(len(lengths)):

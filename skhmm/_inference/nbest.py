@@ -11,7 +11,8 @@ import numpy as np
 
 from skhmm._compile import inlined, kernel, signed
 from skhmm._inference.forward import room_for, sweep
-from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, layer_size, way_in
+from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, first_way, layer_size
+from skhmm._lanes import briefly
 
 # The columns of a detour: the path that it leaves, the layer where it does, and the node before.
 _PARENT, _LAYER, _SOURCE = range(3)
@@ -46,15 +47,18 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
                 elif layer == turn:
                     node = detours[found, _SOURCE]
                 else:
-                    target, node = node, signed(sources[start + node])
-                    _, step = way_in(layers, layer, target, node // layers[layer, GROUPS])
-                    top = values[here + node] * lattice.steps[step]
-                    for entry in range(layers[layer, FAN_IN]):
-                        other, step = way_in(layers, layer, target, entry)
+                    other, step = first_way(layers, layer, node)
+                    groups, size = layers[layer, GROUPS], layer_size(layers, layer)
+                    node = signed(sources[start + node])
+                    best_step = step + (node - other) // groups * size
+                    top = values[here + node] * lattice.steps[best_step]
+                    for _ in range(layers[layer, FAN_IN]):
+                        briefly()
                         odds = min(values[here + other] * lattice.steps[step] / top, 1.0)
                         if other != node and odds > 0:
                             log_weight = ranking[found] + math.log(odds)
                             _offer(ranking, detours, log_weight, found, layer, other)
+                        other, step = other + groups, step + size
                 paths[found, layer - 1 - sentence] = node
             found += 1
         for rank in range(found):

@@ -1,22 +1,23 @@
 """The textbook model: first order, additive smoothing, every state a candidate everywhere."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from skhmm._compile import kernel, unsigned
+from skhmm._compile import DirectCall, kernel, unsigned
 from skhmm._inference.blocks import BLOCK, eight, read, write
-from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_steps
+from skhmm._inference.forward import any_dead_end, best_paths
+from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_arrays, chain_steps
 from skhmm._lanes import briefly
 from skhmm._models.counts import BOUNDARY, Counts, Layout, Tallies, Tally, share
 from skhmm._models.interface import SegmentModel, TagModel, fix_labels
 from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
 from skhmm._text.checks import Rows, Symbol
 from skhmm._text.favoured import Favoured
-from skhmm._text.spans import find_spans, index_spans
-from skhmm._text.symbols import spell
+from skhmm._text.spans import Spans, find_spans, index_spans
+from skhmm._text.symbols import join_tokens, spell, split_at_nul
 from skhmm._text.units import SYMBOL, Alphabet, Units
 
 LAYOUT: Layout = {
@@ -62,6 +63,16 @@ def _representable(probabilities: np.ndarray) -> np.ndarray:
     return np.where(probabilities > 0, np.maximum(probabilities, LEAST_WEIGHT), 0.0)
 
 
+class _Sparse(NamedTuple):
+    """The emissions, for kernels: a sparse row for each symbol."""
+
+    offsets: np.ndarray  # int64 (symbols + 1,)
+    labels: np.ndarray  # int64 (cells,)
+    counted: np.ndarray  # float64 (cells,)
+    defaults: np.ndarray  # float64 (labels,)
+    unseen: float
+
+
 class ClassicTables(ABC):
     """Smoothed probabilities. An emission with no count takes its state's one default."""
 
@@ -79,8 +90,8 @@ class ClassicTables(ABC):
         self.counted = sparse.csr_array(
             (counted, (symbols, labels)), shape=(self.n_symbols, tallies.n_labels)
         )
-        self._unseen = float(np.median(counted))
-        self._rows = self.counted.indptr.astype(np.int64), self.counted.indices.astype(np.int64)
+        places = (part.astype(np.int64) for part in (self.counted.indptr, self.counted.indices))
+        self._sparse = _Sparse(*places, self.counted.data, self.defaults, float(np.median(counted)))
 
     @abstractmethod
     def symbols(self, read: Any) -> np.ndarray:
@@ -99,7 +110,7 @@ class ClassicTables(ABC):
 
     def emissions(self, symbols: np.ndarray, relaxed: bool = False) -> np.ndarray:
         """Return P(symbol | state), with a spare last row. Unknown numbers are unseen symbols."""
-        table = _emissions(symbols, *self._rows, self.counted.data, self.defaults, self._unseen)
+        table = _emissions(self._sparse, symbols)
         return np.maximum(table, _NEARLY_ZERO) if relaxed else table
 
     def sample(
@@ -131,14 +142,8 @@ class ClassicTables(ABC):
 
 
 @kernel
-def _emissions(
-    symbols: np.ndarray,
-    offsets: np.ndarray,
-    labels: np.ndarray,
-    counted: np.ndarray,
-    defaults: np.ndarray,
-    unseen: float,
-) -> np.ndarray:
+def _emissions(tables: _Sparse, symbols: np.ndarray) -> np.ndarray:
+    offsets, labels, counted, defaults, unseen = tables
     width, size = len(defaults), (len(symbols) + 1) * len(defaults)
     table = np.empty(size + BLOCK, np.float64)
     for position in range(len(symbols) + 1):
@@ -164,6 +169,13 @@ class ClassicTagger(ClassicTables, TagModel):
         super().__init__(tallies, legal, smoothing)
         self._words = spell([tallies.vocabulary("symbols")])
         self._table = index_spans(self._words)[0]
+        self._call = DirectCall()
+
+    def best_path(self, rows: Rows, lengths: np.ndarray) -> np.ndarray | None:
+        codes = None if self.has_zeros else join_tokens(rows)
+        if codes is None:
+            return None
+        return self._call(_tag, self._table, self._words, self._sparse, self._steps, codes, lengths)
 
     def read(self, rows: Rows, first: int) -> np.ndarray:
         return find_spans(self._table, self._words, spell(rows, first))
@@ -176,6 +188,24 @@ class ClassicTagger(ClassicTables, TagModel):
 
     def symbols(self, read: np.ndarray) -> np.ndarray:
         return read
+
+
+@kernel
+def _tag(
+    table: np.ndarray,
+    words: Spans,
+    emissions: _Sparse,
+    steps: np.ndarray,
+    codes: np.ndarray,
+    lengths: np.ndarray,
+) -> np.ndarray | None:
+    """Declines a token with a NUL, and a dead end."""
+    spans = Spans(codes, *split_at_nul(codes))
+    if len(spans.starts) != lengths.sum():
+        return None
+    weights = _emissions(emissions, find_spans(table, words, spans))
+    path, log_weights = best_paths(Lattice(*chain_arrays(lengths, weights), steps))
+    return None if any_dead_end(log_weights) else path
 
 
 class ClassicSegmenter(ClassicTables, SegmentModel):

@@ -62,6 +62,8 @@ _LAYOUT: Layout = {
 _WORD_GAIN, _LONG_WORD = 1.35, 6
 # About how many digits, and how many Latin letters, Unicode has.
 _CLASS_SIZE = 1000
+# Ctrl-C waits for a kernel, so more characters than this go through one step at a time.
+_MOST_AT_ONCE = 3_000_000
 
 # By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
@@ -156,7 +158,10 @@ class ContextualSegmenter(SegmentModel):
             _LABELS,
             _WEIGHTS,
         )
-        codes, sizes = to_codes("".join(texts)), lengths_of(texts)
+        text = "".join(texts)
+        if len(text) > _MOST_AT_ONCE:
+            return None
+        codes, sizes = to_codes(text), lengths_of(texts)
         return self._call(_segment, *model, forced, CHARACTERS, codes, sizes, separator)
 
     def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import DirectCall, kernel
-from skhmm._inference.forward import best_paths
+from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import Lattice, chain, chain_steps
 from skhmm._models.candidates import (
     CANDIDATE,
@@ -162,10 +162,8 @@ def _tag(
     tables: _Tables, characters: Characters, codes: np.ndarray, lengths: np.ndarray
 ) -> np.ndarray | None:
     """Declines a token with a NUL, a character that is not yet described, and a dead end."""
-    spans, n_tokens = Spans(codes, *split_at_nul(codes)), 0
-    for length in lengths:
-        n_tokens += length
-    if len(spans.starts) != n_tokens or not all_filled(characters.filled, codes):
+    spans = Spans(codes, *split_at_nul(codes))
+    if len(spans.starts) != lengths.sum() or not all_filled(characters.filled, codes):
         return None
     places, vocabulary, known, guesser, facts, contexts, pairs = tables
     words = find_spans(places, vocabulary, spans)
@@ -173,10 +171,7 @@ def _tag(
     path, log_weights = best_paths(
         Lattice(*weigh(contexts, pairs, known, lengths, Candidates(words, *found)))
     )
-    for log_weight in log_weights:
-        if log_weight == -np.inf:
-            return None
-    return path
+    return None if any_dead_end(log_weights) else path
 
 
 def _boundary_last(tallies: Tallies, name: str, n_words: int) -> Tally:
