@@ -369,3 +369,12 @@ def test_raw_text_helps_on_ewt(model, every, least_gain):
     alone = HMMTagger(model=model).fit(X[::every], y[::every]).score(*dev)
     helped = BaumWelch(HMMTagger(model=model)).fit(X, hidden(y, every)).score(*dev)
     assert helped - alone > least_gain
+
+
+def test_a_path_that_trails_far_and_then_wins_gets_the_counts():
+    # The states never meet. After the zeros, the second trails by 286 orders of magnitude.
+    start = from_tables([0.5, 0.5], np.eye(2), [[0.9, 0.1], [0.1, 0.9]])
+    model = BaumWelch(FrozenEstimator(start), max_iter=1).fit([[0] * 300 + [1] * 250])
+    counts = model.estimator_.emission_counts_.toarray()
+    np.testing.assert_allclose(counts, np.outer([1, 9.0**-50], [300, 250]), rtol=1e-6)
+    np.testing.assert_allclose(model.startprob_, [1, 9.0**-50], rtol=1e-6)

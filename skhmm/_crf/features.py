@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._lanes import briefly
+from skhmm._simd.hints import briefly
 from skhmm._text.spans import Spans
 
 # An attribute that a position lacks. No feature is made from it.

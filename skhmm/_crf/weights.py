@@ -12,8 +12,9 @@ import numpy as np
 from skhmm._compile import inlined, kernel, unsigned
 from skhmm._crf.features import WINDOW_BITS, Features, window_of
 from skhmm._inference.lattice import chain_steps
-from skhmm._lanes import N_LANES, briefly, load, prefetch, repeat, store
 from skhmm._models.scores import to_weights
+from skhmm._simd.hints import briefly, prefetch
+from skhmm._simd.lanes import N_LANES, load, repeat, store
 from skhmm._text.hashing import ABSENT, AHEAD, find_all, table_of
 
 # A row is one number. From the top: its first cell, its number of cells, and its window.

@@ -13,7 +13,8 @@ from skhmm._estimators import tasks
 from skhmm._estimators.counting import Counted, HiddenMarkovModel
 from skhmm._estimators.decoders import Chunk, Decoder, TagDecoder
 from skhmm._estimators.parallel import run
-from skhmm._inference.lattice import chain_table
+from skhmm._inference.balance import own_flows
+from skhmm._inference.lattice import Lattice, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._models.classic import counts_of_tables
 from skhmm._models.counts import Counts, Tallies, share, sum_cells
@@ -181,22 +182,21 @@ def _weighted_pieces(weights: np.ndarray, decoder: Decoder, chunk: Chunk) -> Ite
     firsts = np.flatnonzero(np.diff(weights, prepend=-1))
     runs = pairwise([*present[firsts].tolist(), len(chunk.items)])
     for (start, stop), weight in zip(runs, weights[firsts].tolist(), strict=True):
-        yield from _pieces(decoder, chunk.part(start, stop), weight, False)
+        # As in decoding, a sentence of probability zero takes the paths with the fewest zeros.
+        for _, piece in tasks.attempts(partial(_piece, weight), decoder, chunk.part(start, stop)):
+            yield piece
 
 
-def _pieces(decoder: Decoder, chunk: Chunk, weight: float, relaxed: bool) -> Iterator[_Piece]:
-    read, lengths = decoder.read(chunk)
-    lattice = decoder.lattice(chunk, read, lengths, relaxed)
-    flows = np.zeros(len(lattice.steps))
-    marginals, totals = posteriors(lattice, decoder.n_labels, flows)
-    yield _Piece(decoder.model.symbols(read), marginals, flows, float(totals.sum()), weight)
-    # As in decoding, a sentence of probability zero takes the paths with the fewest zero factors.
-    for index in np.flatnonzero(totals == -np.inf).tolist():
-        if relaxed:
-            raise ValueError(
-                f"Sentence {chunk.first} has no legal tag sequence with the tags seen in training."
-            )
-        yield from _pieces(decoder, chunk.part(index, index + 1), weight, True)
+def _piece(
+    weight: float, decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
+) -> tuple[_Piece, np.ndarray]:
+    balanced = tasks.ready(decoder, lattice, True)
+    flows = np.zeros(len(balanced.steps))
+    marginals, totals = posteriors(balanced, decoder.n_labels, flows)
+    flows = own_flows(lattice, balanced, flows)
+    return _Piece(
+        decoder.model.symbols(read), marginals, flows, float(totals.sum()), weight
+    ), totals
 
 
 def _add_up(n_symbols: int, n_labels: int, pieces: Iterable[_Piece]) -> list[Any]:

@@ -39,8 +39,7 @@ def in_range(lattice: Lattice, add: bool) -> Lattice:
         )
     layers[:, FIRST_NODE] = np.cumsum(n_nodes) - n_nodes
     layers[:, FIRST_STEP] = np.cumsum(n_steps) - n_steps
-    shifts = (lattice.layers[:, FIRST_NODE] - layers[:, FIRST_NODE]).repeat(n_nodes)
-    nodes = np.arange(len(shifts)) + shifts
+    nodes = _origins(lattice, layers, FIRST_NODE, n_nodes.sum())
     balanced = Lattice(
         lattice.bounds,
         layers,
@@ -50,6 +49,22 @@ def in_range(lattice: Lattice, add: bool) -> Lattice:
     )
     _balance(lattice, balanced, add)
     return balanced
+
+
+def own_flows(lattice: Lattice, balanced: Lattice, flows: np.ndarray) -> np.ndarray:
+    """Turn the flows of what `in_range` returned into those of the lattice that it was given."""
+    if balanced is lattice:
+        return flows
+    steps = _origins(lattice, balanced.layers, FIRST_STEP, len(flows))
+    return np.bincount(steps, flows, len(lattice.steps))
+
+
+def _origins(lattice: Lattice, layers: np.ndarray, column: int, size: int) -> np.ndarray:
+    """Return the place in `lattice` of each node or step of its layers, laid end to end."""
+    firsts = layers[:, column]
+    return np.arange(size) + (lattice.layers[:, column] - firsts).repeat(
+        np.diff(firsts, append=size)
+    )
 
 
 @kernel

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._inference.blocks import (
+from skhmm._inference.lattice import (
+    FAN_IN,
+    FIRST_NODE,
+    FIRST_STEP,
+    GROUPS,
+    Lattice,
+    layer_size,
+)
+from skhmm._simd.blocks import (
     BLOCK,
     MARK_BASE,
     MAX_MARK,
@@ -20,15 +28,6 @@ from skhmm._inference.blocks import (
     unmarked,
     write,
 )
-from skhmm._inference.lattice import (
-    FAN_IN,
-    FAN_OUT,
-    FIRST_NODE,
-    FIRST_STEP,
-    GROUPS,
-    Lattice,
-    layer_size,
-)
 
 # A layer is rescaled when its greatest value leaves this range.
 _LOW, _HIGH = 1e-100, 1e20
@@ -36,6 +35,7 @@ _LOW, _HIGH = 1e-100, 1e20
 _FLOOR = 1e-180
 # Enough values for a sweep that never looks back further than one layer.
 _FEW_VALUES = 4 * MAX_MARK
+# The marks of the sixteen ways into a layer of four pairs: the nodes that they come from.
 _EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 
 
@@ -52,10 +52,22 @@ def room_for(lattice: Lattice) -> int:
 
 
 @inlined
-def _four_pairs(last: Any, steps: np.ndarray, step: int, weights: Any, add: bool) -> Any:
-    """Enter a layer of a segmenter's shape, whose four groups fill one block."""
-    low = low_twice(last) * (read(steps, step, BLOCK) * weights)
-    high = high_twice(last) * (read(steps, step + BLOCK, BLOCK) * weights)
+def _noted(found: Any, sources: np.ndarray, here: int, add: bool) -> Any:
+    """Move the marks of maxima into `sources`."""
+    if add:
+        return found
+    write(sources, here, found)
+    return unmarked(found)
+
+
+@inlined
+def _into_four_pairs(lattice: Lattice, layer: int, last: Any, add: bool) -> Any:
+    """Enter a layer of a segmenter's shape. It is one block, and so is the `last` before it."""
+    step = lattice.layers[layer, FIRST_STEP]
+    weights = read(lattice.weights, lattice.layers[layer, FIRST_NODE], BLOCK)
+    # Weighing the steps first shortens what must wait for the last layer.
+    low = low_twice(last) * (read(lattice.steps, step, BLOCK) * weights)
+    high = high_twice(last) * (read(lattice.steps, step + BLOCK, BLOCK) * weights)
     if add:
         return low + high
     low_marks, high_marks = read(_EACH_TWICE, 0, BLOCK), read(_EACH_TWICE, BLOCK, BLOCK)
@@ -63,31 +75,39 @@ def _four_pairs(last: Any, steps: np.ndarray, step: int, weights: Any, add: bool
 
 
 @inlined
-def _some_of_group(
+def _into_groups(
     lattice: Lattice,
     layer: int,
     values: np.ndarray,
     before: int,
-    group: int,
-    node: int,
-    count: int,
+    start: int,
+    sources: np.ndarray,
+    here: int,
     add: bool,
-) -> Any:
-    """Enter `count` nodes of one group, from the layer whose `values` begin at `before`."""
-    layers = lattice.layers
-    groups, size, step = (
-        layers[layer, GROUPS],
-        layer_size(layers, layer),
-        layers[layer, FIRST_STEP] + node,
-    )
-    source, stop = before + group, before + layers[layer, FAN_IN] * groups
-    found, marks = eight(0.0), eight(MARK_BASE + group)
-    while True:
-        arriving = eight(values[unsigned(source)]) * read(lattice.steps, step, count)
-        found = found + arriving if add else larger(found, marked(arriving, marks))
-        source, step, marks = source + groups, step + size, marks + eight(groups)
-        if source >= stop:
-            return found
+) -> tuple[Any, bool]:
+    """Fill the `values` of any layer from `start`, up to eight nodes of one group at a time.
+
+    Returns the greatest value in each lane, and whether any is below the floor.
+    """
+    fan_in, groups, fan_out, first_node, first_step = lattice.layers[layer]
+    size, stop = groups * fan_out, before + fan_in * groups
+    node, group, choice, tops, faint = signed(0), 0, 0, eight(0.0), False
+    while node < size:
+        count, found, marks = min(fan_out - choice, BLOCK), eight(0.0), eight(MARK_BASE + group)
+        source, step = before + group, first_step + node
+        while True:
+            arriving = eight(values[unsigned(source)]) * read(lattice.steps, step, count)
+            found = found + arriving if add else larger(found, marked(arriving, marks))
+            source, step, marks = source + groups, step + size, marks + eight(groups)
+            if source >= stop:
+                break
+        found = _noted(found, sources, here + node, add)
+        found = found * read(lattice.weights, first_node + node, count)
+        write(values, start + node, found)
+        tops, faint = larger(tops, found), faint | any_between(found, 0.0, _FLOOR)
+        node, choice = node + count, choice + count
+        group, choice = group + (choice == fan_out), choice * (choice < fan_out)
+    return tops, faint
 
 
 @inlined
@@ -110,41 +130,23 @@ def sweep(
     """Give each node the sum (`add`) or the maximum of the weights of the paths that reach it.
 
     `values` gets the layers one after another, each on a scale of its own, and starts again when
-    it is full. With a maximum, `sources` gets what `best_source` reads. With a sum, it says at the
-    start of each layer whether the scale changes there. Returns the log of the end node's unscaled
-    value, that node's place, and whether a value had to be lifted.
+    it is full. With a maximum, `sources` gets the node that each node's best path comes from. With
+    a sum, it says at the start of each layer whether the scale changes there. Returns the log of
+    the end node's unscaled value, that node's place in `sources`, and whether a value was lifted.
     """
-    bounds, layers, _, weights, steps = lattice
-    last = eight(1.0)
+    layers, last = lattice.layers, eight(1.0)
     write(values, 0, last)
     before, free, here, log_scale, lifted = signed(0), signed(1), signed(1), 0.0, False
-    for layer in range(bounds[sentence], bounds[sentence + 1]):
+    for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
         row = unsigned(layer)
-        fan_in, groups, fan_out = layers[row, FAN_IN], layers[row, GROUPS], layers[row, FAN_OUT]
-        first, size = layers[row, FIRST_NODE], groups * fan_out
+        size = layer_size(layers, row)
         start = free if free + size + BLOCK - 1 <= len(values) else 0
-        if (fan_in == 2) & (groups == 4) & (fan_out == 2):
-            last = _four_pairs(
-                last, steps, layers[row, FIRST_STEP], read(weights, first, BLOCK), add
-            )
-            if not add:
-                write(sources, here, last)
-                last = unmarked(last)
+        if (layers[row, FAN_IN] == 2) & (layers[row, GROUPS] == 4) & (size == BLOCK):
+            last = _noted(_into_four_pairs(lattice, row, last, add), sources, here, add)
             write(values, start, last)
             tops, faint = last, any_between(last, 0.0, _FLOOR)
         else:
-            node, group, choice, tops, faint = signed(0), signed(0), 0, eight(0.0), False
-            while node < size:
-                count = min(fan_out - choice, BLOCK)
-                found = _some_of_group(lattice, row, values, before, group, node, count, add)
-                if not add:
-                    write(sources, here + node, found)
-                    found = unmarked(found)
-                found = found * read(weights, first + node, count)
-                write(values, start + node, found)
-                tops, faint = larger(tops, found), faint | any_between(found, 0.0, _FLOOR)
-                node, choice = node + count, choice + count
-                group, choice = group + (choice == fan_out), choice * (choice < fan_out)
+            tops, faint = _into_groups(lattice, row, values, before, start, sources, here, add)
             last = read(values, start, BLOCK)
         rescaled = faint | any_between(tops, _HIGH, math.inf) | ~any_between(tops, _LOW, math.inf)
         if add:
@@ -167,9 +169,10 @@ def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     values, sources = np.empty(min(room, _FEW_VALUES), np.float64), np.empty(room, np.uint16)
     for sentence in range(n_sentences):
         log_weights[sentence], here, _ = sweep(lattice, sentence, values, sources, False)
-        node = signed(0)
+        # With no path the marks are denormal, which a process may have set itself to flush.
+        node, kept = signed(0), MAX_MARK * (log_weights[sentence] > -math.inf)
         for layer in range(bounds[sentence + 1] - 2, bounds[sentence] - 1, -1):
-            node = signed(sources[unsigned(here + node)])
+            node = signed(sources[unsigned(here + node)]) & kept
             here -= layer_size(layers, unsigned(layer))
             label = lattice.labels[unsigned(layers[unsigned(layer), FIRST_NODE] + node)]
             path[unsigned(layer - sentence)] = label

@@ -12,7 +12,7 @@ import numpy as np
 from skhmm._compile import inlined, kernel, signed
 from skhmm._inference.forward import room_for, sweep
 from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, first_way, layer_size
-from skhmm._lanes import briefly
+from skhmm._simd.hints import briefly
 
 # The columns of a detour: the path that it leaves, the layer where it does, and the node before.
 _PARENT, _LAYER, _SOURCE = range(3)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._inference.blocks import BLOCK, eight, read, total_of
 from skhmm._inference.forward import room_for, sweep
 from skhmm._inference.lattice import Lattice
-from skhmm._lanes import briefly
+from skhmm._simd.blocks import BLOCK, eight, read, total_of
+from skhmm._simd.hints import briefly
 
 
 @kernel
@@ -61,8 +61,9 @@ def _go_back(
             leaving, step = eight(0.0), first_step + source * fan_out
             for node in range(0, fan_out, BLOCK):
                 briefly()
-                ways = read(onward, here + group * fan_out + node, fan_out - node)
-                leaving = leaving + ways * read(steps, step + node, fan_out - node)
+                count = min(fan_out - node, BLOCK)
+                ways = read(onward, here + group * fan_out + node, count)
+                leaving = leaving + ways * read(steps, step + node, count)
             onward[unsigned(before + source)] = total_of(leaving)
             group = (group + 1) * (group + 1 < groups)
         total = 1.0

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._lanes import N_LANES, briefly, greatest_of, load, maximum, prefetch, repeat
 from skhmm._models.guesser import CHANCES, N_WORK_ROWS, Guesser, expect_words, tag_chances
+from skhmm._simd.hints import briefly, prefetch
+from skhmm._simd.lanes import N_LANES, greatest_of, load, maximum, repeat
 from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, pair_key
 from skhmm._text.spans import Spans
 from skhmm._text.spelling import N_FEATURES, WORD_CLASS, describe_some

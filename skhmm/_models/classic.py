@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from skhmm._compile import DirectCall, kernel, unsigned
-from skhmm._inference.blocks import BLOCK, eight, read, write
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_arrays, chain_steps
-from skhmm._lanes import briefly
 from skhmm._models.counts import BOUNDARY, Counts, Layout, Tallies, Tally, share
 from skhmm._models.interface import SegmentModel, TagModel, fix_labels
 from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
+from skhmm._simd.blocks import BLOCK, eight, read, write
+from skhmm._simd.hints import briefly
 from skhmm._text.checks import Rows, Symbol
 from skhmm._text.favoured import Favoured
 from skhmm._text.spans import Spans, find_spans, index_spans
@@ -90,8 +90,8 @@ class ClassicTables(ABC):
         self.counted = sparse.csr_array(
             (counted, (symbols, labels)), shape=(self.n_symbols, tallies.n_labels)
         )
-        places = (part.astype(np.int64) for part in (self.counted.indptr, self.counted.indices))
-        self._sparse = _Sparse(*places, self.counted.data, self.defaults, float(np.median(counted)))
+        rows = self.counted.indptr.astype(np.int64), self.counted.indices.astype(np.int64)
+        self._sparse = _Sparse(*rows, self.counted.data, self.defaults, float(np.median(counted)))
 
     @abstractmethod
     def symbols(self, read: Any) -> np.ndarray:
@@ -151,9 +151,8 @@ def _emissions(tables: _Sparse, symbols: np.ndarray) -> np.ndarray:
         known, row = 0 <= symbol < len(offsets) - 1, position * width
         for label in range(0, width, BLOCK):
             briefly()
-            write(
-                table, row + label, read(defaults, label, width - label) if known else eight(unseen)
-            )
+            block = read(defaults, label, min(width - label, BLOCK))
+            write(table, row + label, block if known else eight(unseen))
         if known:
             for cell in range(offsets[unsigned(symbol)], offsets[unsigned(symbol + 1)]):
                 briefly()

@@ -7,7 +7,6 @@ import numpy as np
 from skhmm._compile import DirectCall, inlined, kernel, unsigned
 from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
-from skhmm._lanes import N_LANES, load, maximum, picker, prefetch, repeat, sqrt, store
 from skhmm._models.classic import additive_transitions
 from skhmm._models.counts import Layout, Tallies, Tally
 from skhmm._models.entries import expect_more, read_entry
@@ -20,6 +19,9 @@ from skhmm._models.kneser_ney import (
     trigram_key,
 )
 from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
+from skhmm._simd.hints import prefetch
+from skhmm._simd.lanes import LANES, N_LANES, load, maximum, repeat, sqrt, store
+from skhmm._simd.vectors import picker
 from skhmm._text.characters import (
     CATEGORY,
     CHARACTERS,
@@ -74,9 +76,9 @@ _WEIGHTS = np.tile([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]], 4).ravel()
 
 # A table's row is two halves, each by pair. These spread a half over the patterns.
 _PATTERNS = np.arange(N_LANES)
-_first_half, _second_half = picker(_PATTERNS >> 1), picker(8 + (_PATTERNS >> 1))
-_second_half_as_history = picker(8 + (_PATTERNS & 7))
-_bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel())
+_first_half, _second_half = picker(_PATTERNS >> 1, LANES), picker(8 + (_PATTERNS >> 1), LANES)
+_second_half_as_history = picker(8 + (_PATTERNS & 7), LANES)
+_bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel(), LANES)
 _ONLY = np.eye(N_LANES, dtype=np.float32)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._lanes import prefetch
+from skhmm._simd.hints import prefetch
 from skhmm._text.hashing import ABSENT, AHEAD, empty_table, expect, replace
 
 # From the top: a float32 less its last 7 bits, the link, and the small number.

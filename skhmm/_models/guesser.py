@@ -10,9 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from skhmm._compile import inlined
-from skhmm._lanes import N_LANES, briefly, load, prefetch, repeat, sqrt, store, sum_of
 from skhmm._models.counts import Tally
 from skhmm._models.witten_bell import split_mass
+from skhmm._simd.hints import briefly, prefetch
+from skhmm._simd.lanes import N_LANES, load, repeat, sqrt, store, sum_of
 from skhmm._text.characters import character_table
 from skhmm._text.hashing import ABSENT, index_keys
 from skhmm._text.spans import Spans

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined
-from skhmm._lanes import aligned
 from skhmm._models.counts import share, sum_cells
 from skhmm._models.entries import Entries, build_entries
+from skhmm._simd.hints import aligned
 from skhmm._text.hashing import index_keys, pair_keys
 
 # The discounts of a count of 1 and of 2 or more; the same for single units.

@@ -4,10 +4,10 @@ import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
 from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
-from skhmm._lanes import briefly, prefetch
 from skhmm._models.candidates import Candidates
 from skhmm._models.contexts import AFTER_NEXT, NEXT, PLACES, PREVIOUS, Contexts
 from skhmm._models.entries import Entries, expect_more, read_entry
+from skhmm._simd.hints import briefly, prefetch
 from skhmm._text.hashing import ABSENT, AHEAD, find_all, pair_key
 
 

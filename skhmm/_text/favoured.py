@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._lanes import N_LANES, briefly, load, maximum, repeat, store
+from skhmm._simd.hints import briefly
+from skhmm._simd.lanes import N_LANES, load, maximum, repeat, store
 from skhmm._text.characters import FOLDED, character_table
 from skhmm._text.hashing import ABSENT, find_all, pair_key
 from skhmm._text.trie import ROOT, build_trie, child

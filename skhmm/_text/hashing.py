@@ -8,7 +8,7 @@ row from the start of its bucket, which is one line of the processor's cache.
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._lanes import aligned, choose, prefetch
+from skhmm._simd.hints import aligned, choose, prefetch
 
 ABSENT = -1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

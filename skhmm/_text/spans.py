@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._lanes import briefly, pack
+from skhmm._simd.blocks import BLOCK, pack
+from skhmm._simd.hints import briefly
 from skhmm._text.hashing import (
     ABSENT,
     empty_table,
@@ -17,7 +18,7 @@ from skhmm._text.hashing import (
 
 _PACKED_BITS, _HASHED = 56, 1 << 62
 # By a string's length, the bits that each of its characters may take in a key.
-_BITS_EACH = np.array([1, *(_PACKED_BITS // size for size in range(1, 9)), 0])
+_BITS_EACH = np.array([1, *(_PACKED_BITS // size for size in range(1, BLOCK + 1)), 0])
 
 
 class Spans(NamedTuple):
@@ -36,7 +37,7 @@ def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, sto
     """
     size = stop - start
     bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
-    key, widest = pack(codes, start, min(size, 8), bits)
+    key, widest = pack(codes, start, min(size, BLOCK), bits)
     if (widest | 1) >> bits == 0:
         return size << _PACKED_BITS | key
     mixed = unsigned(size)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._lanes import briefly
+from skhmm._simd.hints import briefly
 from skhmm._text.characters import (
     BREAK,
     CATEGORY,

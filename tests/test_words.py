@@ -1,0 +1,58 @@
+"""Finding listed words in text, and making the words of an answer."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skhmm._text.characters import LATIN
+from skhmm._text.favoured import Favoured
+from skhmm._text.units import CUT, GAP, JOIN, START, STOP, Alphabet
+
+# Units of one code point, of one beyond 16 bits and of two; and letters, whose runs stay whole.
+UNITS = ["我", "们", "\U00020000", "กั", "ก", "a"]
+
+
+def strings_of(units, least, most):
+    return st.lists(st.sampled_from(units), min_size=least, max_size=most).map("".join)
+
+
+def gains_by_search(text, table, gains):
+    """For each unit and each pattern of four gaps, try every word that might hold the unit."""
+    expected = np.ones((len(table) + 1, 16))
+    for first, last in zip(*np.triu_indices(len(table), 1), strict=True):
+        gain = gains.get(text[table[first, START] : table[last, STOP]])
+        joined = JOIN in (table[last, GAP], table[first - 1, GAP])
+        if gain is None or joined:
+            continue
+        for unit in range(first, last + 1):
+            # Bit 3 is the gap after the unit. A word says nothing of the gaps before its own first.
+            cuts = {
+                3 - (unit - gap): gap in (first - 1, last) for gap in range(first - 1, unit + 1)
+            }
+            for pattern in range(16):
+                if all(pattern >> bit & 1 == cut for bit, cut in cuts.items() if bit >= 0):
+                    expected[unit, pattern] = max(expected[unit, pattern], gain)
+    return expected
+
+
+@given(
+    st.dictionaries(strings_of(UNITS, 1, 3), st.integers(2, 9), max_size=40),
+    st.lists(strings_of([*UNITS, " "], 0, 12), min_size=1, max_size=3),
+    st.integers(0, 6),
+)
+def test_gains_are_those_of_the_words_that_a_pattern_agrees_with(gains, texts, start):
+    # Long words hardly match by chance.
+    gains |= dict.fromkeys(texts[0][start:].split(), 10)
+    alphabet, favoured = Alphabet(whole=[LATIN]), Favoured(list(gains), np.array([*gains.values()]))
+    tables = [alphabet.read([text]).table for text in texts]
+    assert all(table[-1, GAP] == CUT for table in tables if len(table))
+    expected = [gains_by_search(*pair, gains) for pair in zip(texts, tables, strict=True)]
+    np.testing.assert_array_equal(favoured.gains(alphabet.read(texts)), np.vstack(expected))
+
+
+@pytest.mark.parametrize("n_distinct", [3, 70, 5000, 140_000])
+def test_every_word_is_its_own_slice_however_many_are_alike(segmenter, n_distinct):
+    # Numbers stay whole. The long ones are told apart by a hash, and the short ones without.
+    words = [str(number**3) for number in range(n_distinct)] * 2
+    assert (segmenter.predict([" ".join(words)]) == [words]) is True
