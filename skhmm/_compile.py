@@ -1,7 +1,9 @@
 """How every kernel is compiled."""
 
+import zlib
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -25,9 +27,15 @@ _OPTIONS: dict[str, Any] = {
 # takes an atomic write, which is slow, and slower still when threads share a model.
 _INLINE_OPTIONS: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
 
+_SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+_CHECKSUM = zlib.crc32(b"".join(map(Path.read_bytes, _SOURCES)))
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, to run without the GIL, and keep the result on disk."""
+    # numba files a kernel under this name. By itself it would notice only a change in the kernel's
+    # own module, and go on running old copies of helpers and constants from the others.
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:

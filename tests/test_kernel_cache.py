@@ -39,6 +39,16 @@ def test_a_cold_cache_is_filled_for_later_processes(tmp_path):
     assert start_at_once(1, tmp_path, NUMBA_CACHE_DIR=tmp_path / "cache") == [True]
 
 
+def test_a_change_in_another_module_is_not_hidden_by_the_cache(tmp_path):
+    package = tmp_path / "skhmm"
+    shutil.copytree(Path(skhmm.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    variables = {"PYTHONPATH": tmp_path, "NUMBA_CACHE_DIR": tmp_path / "cache"}
+    assert [start_at_once(1, tmp_path, **variables) for _ in range(2)] == [[False], [True]]
+    with open(package / "_text" / "hashing.py", "a") as helpers:
+        helpers.write("AHEAD = 1\n")
+    assert start_at_once(1, tmp_path, **variables) == [False]
+
+
 def test_no_writable_cache_folder(tmp_path):
     # A file in place of each folder stops even root, which permissions do not.
     package, blocked = tmp_path / "skhmm", tmp_path / "blocked"

@@ -93,6 +93,9 @@ def main():
             "17 tags, n_jobs=2": partial(tagging, "ewt-upos", 4, n_jobs=2),
             "49 tags, n_jobs=2": partial(tagging, "ewt-xpos", 10, n_jobs=2),
             "17 tags, classic": partial(tagging, "ewt-upos", 2, model="classic"),
+            "17 tags, classic, n_jobs=2": partial(
+                tagging, "ewt-upos", 2, model="classic", n_jobs=2
+            ),
             "49 tags, classic": partial(tagging, "ewt-xpos", 2, model="classic"),
             "17 tags, beside hmmlearn": partial(tagging_beside, "hmmlearn", HmmlearnTagger),
             "17 tags, beside TnT": partial(tagging_beside, "TnT", TnTTagger),
