@@ -51,7 +51,8 @@ def inlined(function: Function) -> Function:
 class DirectCall:
     """Calls one kernel with the same types every time, and so need not look at them again.
 
-    numba takes longer to tell the types of a model's tables than to decode a sentence.
+    numba takes longer to tell the types of a model's tables than to decode a sentence. The
+    kernel is given at each call, because a pickled one would lose its cache.
     """
 
     def __init__(self) -> None:

@@ -23,10 +23,11 @@ from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
 from skhmm._cli import main
 from skhmm._crf.dicts import read_dicts
 from skhmm._crf.features import Template, apply_templates, compile_templates, single
+from skhmm._crf.opinions import N_OPINIONS, with_opinions
 from skhmm._crf.tokens import TokenReader
 from skhmm._crf.training import Schedule, Trainer
 from skhmm._estimators.crf import out_of_fold
-from skhmm._inference.lattice import chain_table
+from skhmm._inference.lattice import chain, chain_table
 from skhmm._text.schemes import legal_steps
 from skhmm.metrics import token_f1_scorer
 
@@ -421,3 +422,10 @@ def test_the_command_line(task, corpus, command, text, answer, tmp_path, monkeyp
     for options in (["--alpha", "1"], ["--model", "crf", "--smoothing", "1"]):
         with pytest.raises(SystemExit, match="2"):
             main([*train, *options])
+
+
+@pytest.mark.parametrize("noise", [-1e-15, 0, 1e-15])
+def test_rounding_does_not_rank_labels_that_are_as_likely(noise):
+    weights = np.array([[0.2, 0.2 + noise, 0.6], [1, 1, 1]])
+    lattice = chain(np.array([1]), weights, np.ones(16))
+    assert with_opinions(lattice, np.arange(3), N_OPINIONS)[0, :3].tolist() == [3, 1, 2]

@@ -1,10 +1,13 @@
 """Finding listed words in text, and making the words of an answer."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from skhmm import HMMSegmenter
 from skhmm._text.characters import LATIN
 from skhmm._text.favoured import Favoured
 from skhmm._text.units import CUT, GAP, JOIN, START, STOP, Alphabet
@@ -56,3 +59,14 @@ def test_every_word_is_its_own_slice_however_many_are_alike(segmenter, n_distinc
     # Numbers stay whole. The long ones are told apart by a hash, and the short ones without.
     words = [str(number**3) for number in range(n_distinct)] * 2
     assert (segmenter.predict([" ".join(words)]) == [words]) is True
+
+
+@given(st.lists(strings_of(["我", "们", "好", "鹅", " ", "\n"], 0, 4), min_size=1, max_size=80))
+@example(["我", "我们好", "好"])
+@example(["我\n我", "\n好", "我们", "好我们"] * 30)
+def test_a_text_with_no_path_leaves_its_neighbours_alone(texts):
+    words = [["我们", "好"], ["好", "我们"]]
+    segmenter = HMMSegmenter(model="classic", smoothing=0).fit(list(map("".join, words)), words)
+    for method in segmenter.predict, segmenter.predict_spans, partial(segmenter.predict_nbest, n=2):
+        assert method(texts) == [method([text])[0] for text in texts]
+    assert list(map("".join, segmenter.predict(texts))) == ["".join(t.split()) for t in texts]

@@ -21,6 +21,8 @@ OPINION_TEMPLATES = [
 
 # A label's strength grows with its log-probability, from 0 at this probability to the most at 1.
 _LEAST_CHANCE, _MOST_STRENGTH = 1e-3, 3
+# Of two labels that only rounding tells apart, the first wins on every machine.
+_TIE = 1 - 1e-9
 _SURE = (0.6, 0.8, 0.95, 0.99, 0.999)
 
 
@@ -35,12 +37,13 @@ def _opinions(marginals: np.ndarray, labels: np.ndarray, n_attributes: int) -> n
     for position in range(len(marginals)):
         first = second = third = (_LEAST_CHANCE, MISSING)
         for column in range(len(labels)):
-            if marginals[position, column] <= third[0]:
-                continue
             entry = marginals[position, column], labels[column] + 1
-            if entry[0] > first[0]:
+            clearly = entry[0] * _TIE
+            if clearly <= third[0]:
+                continue
+            if clearly > first[0]:
                 first, second, third = entry, first, second
-            elif entry[0] > second[0]:
+            elif clearly > second[0]:
                 second, third = entry, second
             else:
                 third = entry

@@ -26,16 +26,16 @@ def run(
     sentences: Chunk,
     n_jobs: int | None,
     cost: int = 1,
-    fold: Fold = list,
+    fold: Fold | None = None,
 ) -> list:
     """Return the task's results in order. `cost` is its memory relative to finding best paths.
 
     Each worker passes its results through `fold` as they come, which may sum them up.
     """
     items = sentences.items
-    chunk_size = max(4 * decoder.chunk_size // (3 + cost), 1)
+    chunk_size = max(decoder.chunk_size // max(cost // 2, 1), 1)
     if len(items) < chunk_size and sum(map(len, items)) < chunk_size:
-        return fold(task(decoder, sentences))
+        return (fold or list)(task(decoder, sentences))
     lengths = lengths_of(items)
     limit = min(decoder.max_length, 10 * decoder.max_length // cost)
     for index in np.flatnonzero(lengths > limit)[:1]:
@@ -69,11 +69,18 @@ def run(
 
 
 def _work(
-    task: Task, decoder: Decoder, share: Chunk, cuts: np.ndarray, stopped: list[bool], fold: Fold
+    task: Task,
+    decoder: Decoder,
+    share: Chunk,
+    cuts: np.ndarray,
+    stopped: list[bool],
+    fold: Fold | None,
 ) -> list[Any]:
     chunks = (share.part(start, stop) for start, stop in pairwise(cuts.tolist()) if not stopped)
     results = chain.from_iterable(task(decoder, chunk) for chunk in chunks)
-    return _poured(results, len(share.items)) if task is best else fold(results)
+    if fold is not None:
+        return fold(results)
+    return _poured(results, len(share.items)) if task is best else list(results)
 
 
 def _poured(rows: Iterable[list[Any]], n_rows: int) -> list[list[Any]]:
@@ -82,5 +89,6 @@ def _poured(rows: Iterable[list[Any]], n_rows: int) -> list[list[Any]]:
     The garbage collector goes through each new list twice, which costs least while it is empty.
     """
     held: list[list[Any]] = [[] for _ in range(n_rows)]
-    any(map(list.extend, held, rows))
+    for kept, row in zip(held, rows, strict=False):  # Rows run out if the work is stopped.
+        kept += row
     return held

@@ -39,7 +39,8 @@ def in_range(lattice: Lattice, add: bool) -> Lattice:
         )
     layers[:, FIRST_NODE] = np.cumsum(n_nodes) - n_nodes
     layers[:, FIRST_STEP] = np.cumsum(n_steps) - n_steps
-    nodes = _origins(lattice, layers, FIRST_NODE, n_nodes.sum())
+    shifts = (lattice.layers[:, FIRST_NODE] - layers[:, FIRST_NODE]).repeat(n_nodes)
+    nodes = np.arange(len(shifts)) + shifts
     balanced = Lattice(
         lattice.bounds,
         layers,
@@ -53,18 +54,17 @@ def in_range(lattice: Lattice, add: bool) -> Lattice:
 
 def own_flows(lattice: Lattice, balanced: Lattice, flows: np.ndarray) -> np.ndarray:
     """Turn the flows of what `in_range` returned into those of the lattice that it was given."""
-    if balanced is lattice:
-        return flows
-    steps = _origins(lattice, balanced.layers, FIRST_STEP, len(flows))
-    return np.bincount(steps, flows, len(lattice.steps))
+    return flows if balanced is lattice else _gather(lattice, balanced.layers, flows)
 
 
-def _origins(lattice: Lattice, layers: np.ndarray, column: int, size: int) -> np.ndarray:
-    """Return the place in `lattice` of each node or step of its layers, laid end to end."""
-    firsts = layers[:, column]
-    return np.arange(size) + (lattice.layers[:, column] - firsts).repeat(
-        np.diff(firsts, append=size)
-    )
+@kernel
+def _gather(lattice: Lattice, layers: np.ndarray, flows: np.ndarray) -> np.ndarray:
+    own = np.zeros(len(lattice.steps))
+    for layer in range(len(layers)):
+        first, given = lattice.layers[layer, FIRST_STEP], layers[layer, FIRST_STEP]
+        for step in range(layers[layer, FAN_IN] * layer_size(layers, layer)):
+            own[first + step] += flows[given + step]
+    return own
 
 
 @kernel

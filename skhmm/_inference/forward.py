@@ -11,6 +11,7 @@ from skhmm._inference.lattice import (
     FIRST_NODE,
     FIRST_STEP,
     GROUPS,
+    MAX_LAYER,
     Lattice,
     layer_size,
 )
@@ -34,7 +35,7 @@ _LOW, _HIGH = 1e-100, 1e20
 # A path that falls ever further behind is lifted to this value, in case all the others end.
 _FLOOR = 1e-180
 # Enough values for a sweep that never looks back further than one layer.
-_FEW_VALUES = 4 * MAX_MARK
+_FEW_VALUES = 4 * MAX_LAYER
 # The marks of the sixteen ways into a layer of four pairs: the nodes that they come from.
 _EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 

@@ -5,12 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
+from skhmm._simd.blocks import MAX_MARK
 
 # The columns of `Lattice.layers`.
 FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
 
 # Models keep every weight that is not zero above this, so that no product underflows.
 LEAST_WEIGHT = 1e-60
+
+# A mark must tell apart the nodes of a layer.
+MAX_LAYER = MAX_MARK + 1
 
 
 class Lattice(NamedTuple):
@@ -24,7 +28,7 @@ class Lattice(NamedTuple):
     is entered, for each `a` below `fan_in`, from node ``a * groups + n // fan_out`` by the step
     ``first_step + a * groups * fan_out + n``. A first-order chain has one group. In a second-order
     chain a node is a pair of labels, and the group is the older of the two. A layer has at most
-    8,192 nodes.
+    `MAX_LAYER` nodes.
 
     Layers may share nodes and steps: a first-order chain stores its transitions once.
     """

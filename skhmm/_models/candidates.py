@@ -135,9 +135,10 @@ def _copy_known(known: Candidates, found: Candidates, first: int, stop: int) -> 
     for token in range(first, stop):
         word = found.words[unsigned(token)]
         ahead = found.words[unsigned(min(token + AHEAD, len(found.words) - 1))]
-        prefetch(known.cells, known.offsets[ahead])
+        prefetch(known.cells, known.offsets[ahead])  # ABSENT picks the last offset.
         start, end = known.offsets[unsigned(word)], known.offsets[unsigned(word + 1)]
-        # Copying four cells whatever their number leaves hardly a branch to guess.
+        # Copying four cells whatever their number leaves hardly a branch to guess. There is a
+        # cell at `end` even for the last word: the boundary's.
         for cell in range(4):
             found.cells[unsigned(size + cell)] = known.cells[unsigned(min(start + cell, end))]
         for cell in range(4, end - start):

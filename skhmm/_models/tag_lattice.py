@@ -31,9 +31,10 @@ def weigh(
 
 @inlined
 def _expect(neighbours: np.ndarray, context: int) -> None:
-    """Start fetching a context, which takes up to six lines of the processor's cache."""
+    """Start fetching a context. Its 96 floats, at most, fill six lines of the processor's cache."""
+    size = neighbours.shape[1] * neighbours.shape[2]
     for part in range(6):
-        prefetch(neighbours[unsigned(context), 0], part * (neighbours.shape[2] * 9 // 16))
+        prefetch(neighbours[unsigned(context), 0], part * (size - 1) // 5)
 
 
 @inlined

@@ -73,7 +73,7 @@ def write(_: Any, array: Any, start: Any, block: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointer = _address(context, builder, array, values[0], values[1], INT64(BLOCK))
         items = values[2]
-        if array.dtype != types.float64:
+        if isinstance(array.dtype, types.Integer):
             bits = builder.xor(builder.and_(builder.bitcast(items, _BITS), _MARKS), _MARKS)
             items = builder.trunc(bits, ir.VectorType(context.get_data_type(array.dtype), BLOCK))
         builder.store(items, pointer, align=1)

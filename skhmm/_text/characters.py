@@ -75,9 +75,9 @@ class Characters(NamedTuple):
     filled: np.ndarray  # bool (blocks,)
 
 
-CHARACTERS = _table, _filled = Characters(
-    np.zeros((INTEGER_MARK + 1, 6), np.int32), np.zeros(INTEGER_MARK // _BLOCK + 1, np.bool_)
-)
+_table = np.zeros((INTEGER_MARK + 1, 6), np.int32)
+_filled = np.zeros(INTEGER_MARK // _BLOCK + 1, np.bool_)
+CHARACTERS = Characters(_table, _filled)
 _table[INTEGER_MARK] = INTEGER_MARK, INTEGER_MARK, INTEGER_MARK, UNCLASSED, NO_SCRIPT, PLAIN
 _filled[-1] = True
 _lock = threading.Lock()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._simd.hints import briefly
+from skhmm._simd.hints import briefly, choose
 from skhmm._simd.lanes import N_LANES, load, maximum, repeat, store
 from skhmm._text.characters import FOLDED, character_table
 from skhmm._text.hashing import ABSENT, find_all, pair_key
@@ -126,7 +126,8 @@ def _begin(characters: np.ndarray, units: Units, table: np.ndarray, matches: _Ma
             entry = signed(letter)
             if (letter >= ROOT) | (units.table[row, STOP] > start + 1):
                 entry = _finish_unit(characters, units, table, signed(ROOT), start, row)
-            entry, rule, unit = entry | -(rule == JOIN), units.table[row, GAP], unit + 1
+            entry = choose(rule == JOIN, ABSENT, entry)
+            rule, unit = units.table[row, GAP], unit + 1
     return count
 
 

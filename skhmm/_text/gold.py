@@ -21,7 +21,7 @@ from skhmm._text.matching import check_spelling, split_words
 from skhmm._text.symbols import number_symbols
 from skhmm._text.units import CUT, GAP, START, STATE_OF_CUTS, STOP, Alphabet, Units
 
-MAX_TAGS = 5000
+MAX_TAGS = 5000  # They must fit one layer of a lattice.
 # Offsets into a batch of texts are 32-bit.
 _MAX_CHARACTERS = 2_000_000_000
 

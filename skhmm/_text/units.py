@@ -4,7 +4,7 @@ A unit is a grapheme cluster. Whitespace is no unit: it leaves a gap that must b
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -168,9 +168,15 @@ def folded_spans(units: Units, firsts: np.ndarray | slice, lasts: np.ndarray | s
     return Spans(folded, starts.astype(np.int64), stops.astype(np.int64))
 
 
+@inlined
+def _ends_word(state: Any, gap: Any) -> Any:
+    """A text with no path has stand-in states, whose words must not run past a forced cut."""
+    return state & 1 | (gap == CUT)
+
+
 def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each word's start and stop in its own text, and each text's number of words."""
-    lasts = np.flatnonzero(path & 1)
+    lasts = np.flatnonzero(_ends_word.py_func(path, units.table[:, GAP]))  # type: ignore[attr-defined]
     firsts = np.append(0, lasts + 1)[:-1]
     texts = np.repeat(np.arange(len(units.sizes)), units.lengths)[lasts]
     shifts = (np.cumsum(units.sizes) - units.sizes)[texts]
@@ -205,7 +211,7 @@ def _find_words(
             # Writing at every step spares a branch that cannot be predicted.
             starts[unsigned(count + 1 - ends_word)] = units.table[unsigned(unit), START]
             stops[unsigned(count)] = units.table[unsigned(unit), STOP]
-            ends_word = path[unsigned(unit)] & 1
+            ends_word = _ends_word(path[unsigned(unit)], units.table[unsigned(unit), GAP])
             count, unit = count + ends_word, unit + 1
         n_words[text] = count - first
     return count
