@@ -8,11 +8,12 @@ import numpy as np
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import spare_for_pruned
 from skhmm._models.interface import SegmentModel, TagModel
+from skhmm._text.answers import character_marginals, spell_words, word_spans
 from skhmm._text.characters import character_table
 from skhmm._text.checks import Symbol
 from skhmm._text.favoured import Favoured
 from skhmm._text.symbols import lengths_of, to_text
-from skhmm._text.units import GAP, JOIN, STATES, character_marginals, spell_words, word_spans
+from skhmm._text.units import GAP, JOIN, STATES
 from skhmm._text.word_lists import NOTHING_FORCED, UserWords, impose_words
 
 MAX_TOKENS = 2_000_000

@@ -4,24 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skhmm._compile import DirectCall, inlined, kernel, unsigned
+from skhmm._compile import DirectCall, kernel
 from skhmm._inference.forward import best_paths
-from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
+from skhmm._inference.lattice import Lattice
 from skhmm._models.classic import additive_transitions
 from skhmm._models.counts import Layout, Tallies, Tally
-from skhmm._models.entries import expect_more, read_entry
 from skhmm._models.interface import SegmentModel
-from skhmm._models.kneser_ney import (
-    MAX_UNITS,
-    STEP_COUNT,
-    TrigramTables,
-    build_tables,
-    trigram_key,
-)
+from skhmm._models.kneser_ney import MAX_UNITS, STEP_COUNT, TrigramTables, build_tables
+from skhmm._models.segment_lattice import LABELS, WEIGHTS, weigh
 from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
-from skhmm._simd.hints import prefetch
-from skhmm._simd.lanes import LANES, N_LANES, load, maximum, repeat, sqrt, store
-from skhmm._simd.vectors import picker
+from skhmm._text.answers import SpeltWords, spell_words
 from skhmm._text.characters import (
     CATEGORY,
     CHARACTERS,
@@ -37,21 +29,17 @@ from skhmm._text.characters import (
 )
 from skhmm._text.checks import lengths_of
 from skhmm._text.favoured import Favoured, match_gains
-from skhmm._text.hashing import ABSENT, AHEAD, find, find_all, number_rows, pair_key
+from skhmm._text.hashing import ABSENT, number_rows
 from skhmm._text.symbols import to_codes, to_strings
 from skhmm._text.units import (
-    CUT,
-    GAP,
     N_KINDS,
     START,
     STATE_OF_CUTS,
     SYMBOL,
     Alphabet,
     Rules,
-    SpeltWords,
     Units,
     read_units,
-    spell_words,
 )
 from skhmm._text.word_lists import Forced, impose_words, spell_as
 
@@ -69,17 +57,6 @@ _MOST_AT_ONCE = 3_000_000
 
 # By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
-# A node is a pair, with its bits reversed: a lattice has the oldest gap highest. There is one set
-# of eight for each rule that the gap after a unit may have.
-_LABELS = np.tile(STATE_OF_CUTS[[0, 2, 1, 3]], 6)
-_WEIGHTS = np.tile([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]], 4).ravel()
-
-# A table's row is two halves, each by pair. These spread a half over the patterns.
-_PATTERNS = np.arange(N_LANES)
-_first_half, _second_half = picker(_PATTERNS >> 1, LANES), picker(8 + (_PATTERNS >> 1), LANES)
-_second_half_as_history = picker(8 + (_PATTERNS & 7), LANES)
-_bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel(), LANES)
-_ONLY = np.eye(N_LANES, dtype=np.float32)
 
 
 class ContextualSegmenter(SegmentModel):
@@ -147,8 +124,8 @@ class ContextualSegmenter(SegmentModel):
 
     def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
         steps = (favoured or self._words).gains(units)
-        bounds, layers = _weigh(self._tables, units.lengths, units.table, steps)
-        return Lattice(bounds, layers, _LABELS, _WEIGHTS, steps.ravel())
+        bounds, layers = weigh(self._tables, units.lengths, units.table, steps)
+        return Lattice(bounds, layers, LABELS, WEIGHTS, steps.ravel())
 
     def best_words(
         self, texts: Sequence[str], favoured: Favoured | None, forced: Forced, separator: int
@@ -157,8 +134,8 @@ class ContextualSegmenter(SegmentModel):
             self.alphabet.rules,
             (favoured or self._words).table,
             self._tables,
-            _LABELS,
-            _WEIGHTS,
+            LABELS,
+            WEIGHTS,
         )
         text = "".join(texts)
         if len(text) > _MOST_AT_ONCE:
@@ -200,97 +177,6 @@ def _segment(
     units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules))
     impose_words(characters.table, units, forced)
     steps = match_gains(characters.table, units, favoured)
-    bounds, layers = _weigh(tables, units.lengths, units.table, steps)
+    bounds, layers = weigh(tables, units.lengths, units.table, steps)
     path, _ = best_paths(Lattice(bounds, layers, labels, weights, steps.reshape(steps.size)))
     return spell_words(units, path, separator)
-
-
-@kernel
-def _weigh(
-    tables: TrigramTables, lengths: np.ndarray, units: np.ndarray, steps: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Turn the gains in `steps` into the weights of the patterns, and lay out the layers."""
-    bounds, layers = layer_bounds(lengths), np.empty((len(steps), 5), np.int32)
-    _weigh_texts(tables, bounds, units, np.empty((2, len(steps)), np.int64), layers, steps)
-    return bounds, layers
-
-
-@inlined
-def _weigh_texts(
-    tables: TrigramTables,
-    bounds: np.ndarray,
-    units: np.ndarray,
-    keys: np.ndarray,
-    layers: np.ndarray,
-    steps: np.ndarray,
-) -> None:
-    bigrams, entries, boundary = keys[0], keys[1], len(tables.classes) - 1
-    for text in range(len(bounds) - 1):
-        a, b, last = boundary, boundary, bounds[text + 1] - 1
-        for layer in range(bounds[text], last + 1):
-            c = units[unsigned(layer - text), SYMBOL] if layer < last else boundary
-            bigrams[unsigned(layer)] = pair_key(b, c)
-            entries[unsigned(layer)] = trigram_key(a, b, c)
-            a, b = b, c
-    find_all(tables.bigram_rows, bigrams)
-    for layer in range(min(AHEAD, len(bigrams))):
-        prefetch(tables.by_bigram, bigrams[layer])
-    find_all(tables.trigrams.table, entries)
-    for text in range(len(bounds) - 1):
-        first, last = bounds[text], bounds[text + 1] - 1
-        text_units = units[first - text : last - text]
-        _weigh_text(tables, text_units, bigrams[first:], entries[first:], steps[first:])
-        _lay_out(text_units, first, layers, steps)
-
-
-@inlined
-def _weigh_text(
-    tables: TrigramTables,
-    units: np.ndarray,
-    bigrams: np.ndarray,
-    entries: np.ndarray,
-    steps: np.ndarray,
-) -> None:
-    by_unit, by_bigram, classes = tables.by_unit, tables.by_bigram, tables.classes
-    boundary, first_unseen = len(classes) - 1, len(by_bigram) - tables.n_classes**2
-    outside = find(tables.bigram_rows, pair_key(boundary, boundary))
-    b, history = boundary, load(by_bigram, first_unseen if outside == ABSENT else outside)
-    for place in range(len(units) + 1):
-        ahead = unsigned(min(place + AHEAD, len(bigrams) - 1))
-        prefetch(by_bigram, bigrams[ahead])
-        expect_more(entries[ahead], tables.trigrams.more)
-        c = units[place, SYMBOL] if place < len(units) else boundary
-        unseen = first_unseen + classes[unsigned(b)] * tables.n_classes + classes[unsigned(c)]
-        bigram = load(by_bigram, bigrams[place] + (unseen + 1) * (bigrams[place] == ABSENT))
-        lower = _first_half(load(by_unit, b)) * _second_half(load(by_unit, c))
-        weights = (lower + _first_half(bigram)) * _second_half_as_history(history)
-        entry = entries[place]
-        while True:
-            pattern, weight, entry = read_entry(entry, tables.trigrams.more)
-            weights = weights + load(_ONLY, pattern & 15) * repeat(weight)
-            if entry == ABSENT:
-                break
-        if place == len(units):
-            # No later unit will bring this bigram's factors.
-            weights = weights * _second_half(bigram)
-        # The factors repeat one another's evidence. The root makes the odds realistic.
-        weights = sqrt(maximum(weights * load(steps, place), repeat(1e-30)))
-        store(steps, place, _bits_reversed(weights))
-        b, history = c, bigram
-
-
-@inlined
-def _lay_out(units: np.ndarray, first: int, layers: np.ndarray, steps: np.ndarray) -> None:
-    # The end is entered by a cut, and the first unit from a boundary with cuts all round.
-    last, end_node = first + len(units), 8 * CUT + 7
-    if first == last:
-        set_layer(layers, last, 1, 1, 1, end_node, 16 * last + 15)
-        return
-    for node in range(8):
-        steps[first, node] = steps[first, 8 + node] if node >= 6 else 0
-        steps[last, node] = steps[last, 2 * node + 1]
-    set_layer(layers, first, 1, 1, 8, 8 * units[0, GAP], 16 * first)
-    for place in range(1, len(units)):
-        layer = first + place
-        set_layer(layers, unsigned(layer), 2, 4, 2, 8 * units[place, GAP], 16 * layer)
-    set_layer(layers, last, 8, 1, 1, end_node, 16 * last)

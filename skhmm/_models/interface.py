@@ -6,9 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from skhmm._inference.lattice import Lattice
+from skhmm._text.answers import SpeltWords
 from skhmm._text.checks import Rows
 from skhmm._text.favoured import Favoured
-from skhmm._text.units import Alphabet, SpeltWords, Units
+from skhmm._text.units import Alphabet, Units
 from skhmm._text.word_lists import Forced
 
 # In an array of fixed labels: the model chooses.

@@ -7,14 +7,7 @@ import numpy as np
 from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._simd.blocks import BLOCK, pack
 from skhmm._simd.hints import briefly
-from skhmm._text.hashing import (
-    ABSENT,
-    empty_table,
-    find,
-    find_all,
-    find_or_add,
-    mix,
-)
+from skhmm._text.hashing import ABSENT, empty_table, find, find_all, find_or_add, mix
 
 _PACKED_BITS, _HASHED = 56, 1 << 62
 # By a string's length, the bits that each of its characters may take in a key.

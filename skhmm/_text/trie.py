@@ -5,14 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._compile import inlined, kernel
-from skhmm._text.hashing import (
-    ABSENT,
-    empty_table,
-    find,
-    find_or_add,
-    pair_key,
-    table_of,
-)
+from skhmm._text.hashing import ABSENT, empty_table, find, find_or_add, pair_key, table_of
 from skhmm._text.spans import Spans
 
 

@@ -1,0 +1,114 @@
+"""From the states of units back to what users get: words, offsets, and rows by character."""
+
+from typing import Any
+
+import numpy as np
+
+from skhmm._compile import inlined, kernel, unsigned
+from skhmm._simd.hints import briefly
+from skhmm._text.hashing import ABSENT, find, find_or_add
+from skhmm._text.spans import Spans, span_key
+from skhmm._text.units import CUT, GAP, SINGLE, START, STATE_OF_CUTS, STATES, STOP, Units
+
+# Equal words share one string, unless they are too few to repay the search or too many to cache.
+_FEW_WORDS, _MOST_SHARED = 100, 2**17
+
+# The distinct words, with a separator after each; each word's number; and each text's count.
+SpeltWords = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+@inlined
+def _ends_word(state: Any, gap: Any) -> Any:
+    """A text with no path has stand-in states, whose words must not run past a forced cut."""
+    return state & 1 | (gap == CUT)
+
+
+def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each word's start and stop in its own text, and each text's number of words."""
+    lasts = np.flatnonzero(_ends_word.py_func(path, units.table[:, GAP]))  # type: ignore[attr-defined]
+    firsts = np.append(0, lasts + 1)[:-1]
+    texts = np.repeat(np.arange(len(units.sizes)), units.lengths)[lasts]
+    shifts = (np.cumsum(units.sizes) - units.sizes)[texts]
+    starts, stops = units.table[firsts, START] - shifts, units.table[lasts, STOP] - shifts
+    return starts, stops, np.bincount(texts, minlength=len(units.sizes))
+
+
+@kernel
+def spell_words(units: Units, path: np.ndarray, separator: int) -> SpeltWords:
+    ends, n_words = np.empty((2, len(path) + 1), np.int64), np.empty(len(units.lengths), np.int64)
+    count = _find_words(units, path, ends[0], ends[1], n_words)
+    spelt, numbers = np.empty(len(units.codes) + count, np.int32), np.empty(count, np.int64)
+    size = 4
+    while size < 2 * min(count, _MOST_SHARED) and count > _FEW_WORDS:
+        size *= 2
+    table = np.empty((size, 2), np.int64)
+    return (
+        spelt[: _spell_distinct(units.codes, ends, table, separator, spelt, numbers)],
+        numbers,
+        n_words,
+    )
+
+
+@inlined
+def _find_words(
+    units: Units, path: np.ndarray, starts: np.ndarray, stops: np.ndarray, n_words: np.ndarray
+) -> int:
+    count, unit, ends_word = 0, 0, 1
+    for text in range(len(n_words)):
+        first = count
+        for _ in range(units.lengths[text]):
+            # Writing at every step spares a branch that cannot be predicted.
+            starts[unsigned(count + 1 - ends_word)] = units.table[unsigned(unit), START]
+            stops[unsigned(count)] = units.table[unsigned(unit), STOP]
+            ends_word = _ends_word(path[unsigned(unit)], units.table[unsigned(unit), GAP])
+            count, unit = count + ends_word, unit + 1
+        n_words[text] = count - first
+    return count
+
+
+@inlined
+def _spell_distinct(
+    codes: np.ndarray,
+    ends: np.ndarray,
+    table: np.ndarray,
+    separator: int,
+    spelt: np.ndarray,
+    numbers: np.ndarray,
+) -> int:
+    words = Spans(codes, ends[0], ends[1])
+    for row in range(len(table)):
+        table[row, 0] = table[row, 1] = ABSENT
+    size, count = 0, 0
+    for word in range(len(numbers)):
+        start, stop = words.starts[word], words.stops[word]
+        first = word
+        if len(numbers) > _FEW_WORDS:
+            key = span_key(table, words, words.codes, start, stop)
+            first = find_or_add(table, key, word) if 2 * count < len(table) else find(table, key)
+            first = word if first == ABSENT else first
+        numbers[word] = count if first == word else numbers[unsigned(first)]
+        if first == word:
+            for index in range(start, stop):
+                briefly()
+                spelt[unsigned(size + index - start)] = words.codes[unsigned(index)]
+            size, count = size + stop - start + 1, count + 1
+            spelt[unsigned(size - 1)] = separator
+    return size
+
+
+def character_marginals(units: Units, marginals: np.ndarray) -> np.ndarray:
+    """Spread the marginals of units over their characters. Whitespace is S."""
+    if len(marginals) == len(units.codes):
+        return marginals
+    starts, stops = units.table[:, START], units.table[:, STOP]
+    sizes = stops - starts
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    places = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
+    may_cut = (places == 0) + 2 * (places == sizes[owners] - 1)
+    spread = np.zeros((len(units.codes), len(STATES)))
+    spread[:, SINGLE] = 1
+    characters = starts[owners] + places
+    spread[characters] = 0
+    for cuts, state in enumerate(STATE_OF_CUTS):
+        spread[characters, STATE_OF_CUTS[cuts & may_cut]] += marginals[owners, state]
+    return spread
