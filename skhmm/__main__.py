@@ -2,7 +2,7 @@
 
 import sys
 
-from skhmm._cli import main
+from skhmm._cli import as_process
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(as_process())

@@ -27,8 +27,8 @@ HMMSegmenter().fit(["我们看书"], [["我们", "看", "书"]]).predict(["他�
 COMMAND_LINE = """
 import sys
 from benchmarks.timing import peak_megabytes
-from skhmm._cli import main
-if status := main(sys.argv[1:]):
+from skhmm._cli import as_process
+if status := as_process():
     sys.exit(status)
 print(peak_megabytes())
 """

@@ -1,5 +1,6 @@
 """The ``skhmm`` command. A subcommand's module is imported on use, so that help comes at once."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"skhmm {args.command}: error: {_one_line(error)}", file=sys.stderr)
         return 1
     return 0
+
+
+def as_process() -> int:
+    """Run `main` in a process of its own, which may tune the garbage collector."""
+    # scikit-learn and numba make so many lasting objects that going through them, while importing
+    # and again on exit, would take a fifth of a short run.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _one_line(error: Exception) -> str:
