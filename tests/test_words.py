@@ -54,10 +54,10 @@ def test_gains_are_those_of_the_words_that_a_pattern_agrees_with(gains, texts, s
     np.testing.assert_array_equal(favoured.gains(alphabet.read(texts)), np.vstack(expected))
 
 
-@pytest.mark.parametrize("n_distinct", [3, 70, 5000, 140_000])
+@pytest.mark.parametrize("n_distinct", [3, 70, 20_000])
 def test_every_word_is_its_own_slice_however_many_are_alike(segmenter, n_distinct):
-    # Numbers stay whole. The long ones are told apart by a hash, and the short ones without.
-    words = [str(number**3) for number in range(n_distinct)] * 2
+    # Numbers stay whole. Only the short ones can share a string.
+    words = [str(number**power) for number in range(n_distinct) for power in (1, 3, 1)]
     assert (segmenter.predict([" ".join(words)]) == [words]) is True
 
 

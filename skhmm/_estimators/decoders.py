@@ -144,7 +144,7 @@ class SegmentDecoder:
         return self._rows(*spell_words(read, path, ord(self._separator)))
 
     def _rows(self, spelt: np.ndarray, numbers: np.ndarray, n_words: np.ndarray) -> list[Any]:
-        # Making strings costs most, so each is made once, and by one split in place of slices.
+        # Making strings costs most, so equal words share one, and one split makes them all.
         words = to_text(spelt).split(self._separator)
         if len(words) <= len(numbers):
             words = np.fromiter(words, object, len(words)).take(numbers).tolist()

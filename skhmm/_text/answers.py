@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
+from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._simd.hints import briefly
-from skhmm._text.hashing import ABSENT, find, find_or_add
-from skhmm._text.spans import Spans, span_key
+from skhmm._text.hashing import ABSENT, recall
+from skhmm._text.spans import own_key
 from skhmm._text.units import CUT, GAP, SINGLE, START, STATE_OF_CUTS, STATES, STOP, Units
 
-# Equal words share one string, unless they are too few to repay the search or too many to cache.
-_FEW_WORDS, _MOST_SHARED = 100, 2**17
+# Equal short words mostly share one string, unless the words are too few to repay that.
+_FEW_WORDS, _MOST_SHARED = 100, 2**13
+# Nearly every word is at most this long.
+_SHORT = 4
 
-# The distinct words, with a separator after each; each word's number; and each text's count.
+# Strings, with a separator after each; the number of each word's string; and each text's count.
 SpeltWords = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -37,16 +39,12 @@ def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
 def spell_words(units: Units, path: np.ndarray, separator: int) -> SpeltWords:
     ends, n_words = np.empty((2, len(path) + 1), np.int64), np.empty(len(units.lengths), np.int64)
     count = _find_words(units, path, ends[0], ends[1], n_words)
-    spelt, numbers = np.empty(len(units.codes) + count, np.int32), np.empty(count, np.int64)
-    size = 4
-    while size < 2 * min(count, _MOST_SHARED) and count > _FEW_WORDS:
-        size *= 2
-    table = np.empty((size, 2), np.int64)
-    return (
-        spelt[: _spell_distinct(units.codes, ends, table, separator, spelt, numbers)],
-        numbers,
-        n_words,
-    )
+    spelt = np.empty(len(units.codes) + count + _SHORT, np.int32)
+    numbers, n_rows = np.empty(count, np.int64), 1
+    while n_rows < min(count, _MOST_SHARED) and count > _FEW_WORDS:
+        n_rows *= 2
+    size = _spell(units.codes, ends, np.empty((n_rows, 2), np.int64), separator, spelt, numbers)
+    return spelt[:size], numbers, n_words
 
 
 @inlined
@@ -67,7 +65,7 @@ def _find_words(
 
 
 @inlined
-def _spell_distinct(
+def _spell(
     codes: np.ndarray,
     ends: np.ndarray,
     table: np.ndarray,
@@ -75,24 +73,21 @@ def _spell_distinct(
     spelt: np.ndarray,
     numbers: np.ndarray,
 ) -> int:
-    words = Spans(codes, ends[0], ends[1])
     for row in range(len(table)):
-        table[row, 0] = table[row, 1] = ABSENT
-    size, count = 0, 0
+        table[row, 0] = ABSENT
+    size, count = 0, signed(0)
     for word in range(len(numbers)):
-        start, stop = words.starts[word], words.stops[word]
-        first = word
-        if len(numbers) > _FEW_WORDS:
-            key = span_key(table, words, words.codes, start, stop)
-            first = find_or_add(table, key, word) if 2 * count < len(table) else find(table, key)
-            first = word if first == ABSENT else first
-        numbers[word] = count if first == word else numbers[unsigned(first)]
-        if first == word:
-            for index in range(start, stop):
-                briefly()
-                spelt[unsigned(size + index - start)] = words.codes[unsigned(index)]
-            size, count = size + stop - start + 1, count + 1
-            spelt[unsigned(size - 1)] = separator
+        start, stop = ends[0, word], ends[1, word]
+        key = own_key(codes, start, stop) if len(numbers) > _FEW_WORDS else ABSENT
+        numbers[word] = recall(table, key, count)
+        # Spelling every word, and keeping only the new ones, spares branches.
+        for index in range(_SHORT):
+            spelt[unsigned(size + index)] = codes[unsigned(min(start + index, stop - 1))]
+        for index in range(_SHORT, stop - start):
+            briefly()
+            spelt[unsigned(size + index)] = codes[unsigned(start + index)]
+        spelt[unsigned(size + stop - start)], is_new = separator, numbers[word] == count
+        size, count = size + (stop - start + 1) * is_new, count + is_new
     return size
 
 

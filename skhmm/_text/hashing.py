@@ -85,6 +85,15 @@ def find_or_add(table: np.ndarray, key: int, value: int) -> int:
 
 
 @inlined
+def recall(table: np.ndarray, key: int, value: int) -> int:
+    """A quick `find_or_add` for a cache, where each key has one row and may be displaced."""
+    row = unsigned(key) * _MIXER >> unsigned(48) & unsigned(len(table) - 1)
+    value = choose((table[row, 0] == key) & (key != ABSENT), table[row, 1], value)
+    table[row, 0], table[row, 1] = key, value
+    return value
+
+
+@inlined
 def replace(table: np.ndarray, key: int, value: int) -> int:
     """Give `key` this value, and return the one that it had, or ABSENT."""
     row = _row(table, key)

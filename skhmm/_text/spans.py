@@ -6,7 +6,7 @@ import numpy as np
 
 from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._simd.blocks import BLOCK, pack
-from skhmm._simd.hints import briefly
+from skhmm._simd.hints import briefly, choose
 from skhmm._text.hashing import ABSENT, empty_table, find, find_all, find_or_add, mix
 
 _PACKED_BITS, _HASHED = 56, 1 << 62
@@ -23,16 +23,23 @@ class Spans(NamedTuple):
 
 
 @inlined
-def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
-    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`.
-
-    A string that fits is its own key, after its length. Any other gets a hash, with a mark.
-    """
+def own_key(codes: np.ndarray, start: int, stop: int) -> int:
+    """Return ``codes[start:stop]`` itself as a key, after its length, or ABSENT if too long."""
     size = stop - start
     bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
     key, widest = pack(codes, start, min(size, BLOCK), bits)
-    if (widest | 1) >> bits == 0:
-        return size << _PACKED_BITS | key
+    return choose((widest | 1) >> bits == 0, size << _PACKED_BITS | key, ABSENT)
+
+
+@inlined
+def _span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
+    """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`.
+
+    A string that cannot be its own key gets a hash, with a mark.
+    """
+    key, size = own_key(codes, start, stop), stop - start
+    if key != ABSENT:
+        return key
     mixed = unsigned(size)
     for index in range(start, stop):
         briefly()
@@ -57,7 +64,7 @@ def span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, sto
 def _index_spans(table: np.ndarray, spans: Spans) -> np.ndarray:
     firsts = np.empty(len(spans.starts), np.int64)
     for span in range(len(firsts)):
-        key = span_key(table, spans, spans.codes, spans.starts[span], spans.stops[span])
+        key = _span_key(table, spans, spans.codes, spans.starts[span], spans.stops[span])
         firsts[span] = find_or_add(table, key, span)
     return firsts
 
@@ -71,7 +78,7 @@ def index_spans(spans: Spans) -> tuple[np.ndarray, np.ndarray]:
 @inlined
 def _key_spans(table: np.ndarray, known: Spans, spans: Spans, keys: np.ndarray) -> None:
     for span in range(len(keys)):
-        keys[span] = span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
+        keys[span] = _span_key(table, known, spans.codes, spans.starts[span], spans.stops[span])
 
 
 @kernel
