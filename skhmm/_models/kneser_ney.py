@@ -73,6 +73,20 @@ def build_tables(
     smoothing: float,
 ) -> TrigramTables:
     """Smooth the counts of distinct (a, b, c, pattern) rows. `kinds` numbers each unit's kind."""
+    # The largest table is made last, when the smoothing has freed its own arrays.
+    lower, weights = _smooth(trigrams, patterns, counts, kinds, smoothing)
+    keys = trigram_key.py_func(trigrams[0].astype(np.int64), *trigrams[1:])  # type: ignore[attr-defined]
+    return TrigramTables(*lower, build_entries(keys, patterns, weights))
+
+
+def _smooth(
+    trigrams: list[np.ndarray],
+    patterns: np.ndarray,
+    counts: np.ndarray,
+    kinds: np.ndarray,
+    smoothing: float,
+) -> tuple[tuple[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]:
+    """Return all the tables but that of the trigrams, and the weight of each trigram."""
     n_units, n_kinds = len(kinds), int(kinds.max()) + 1
     keys = np.concatenate([pair_keys(*trigrams[1:]), pair_keys(*trigrams[:2])])
     bigram_rows, rows, firsts = index_keys(keys, room=len(keys) // 8)
@@ -141,8 +155,4 @@ def build_tables(
 
     by_unit = aligned((n_units, 16), 0, np.float32)
     by_unit[:, :8], by_unit[:, 8:] = lean, unigram
-    keys = trigram_key.py_func(trigrams[0].astype(np.int64), *trigrams[1:])  # type: ignore[attr-defined]
-    entries = build_entries(keys, patterns, weights)
-    return TrigramTables(
-        by_unit, classes.astype(np.int32), n_classes, bigram_rows, by_bigram, entries
-    )
+    return (by_unit, classes.astype(np.int32), n_classes, bigram_rows, by_bigram), weights
