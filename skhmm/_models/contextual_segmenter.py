@@ -13,6 +13,7 @@ from skhmm._models.interface import SegmentModel
 from skhmm._models.kneser_ney import MAX_UNITS, STEP_COUNT, TrigramTables, build_tables
 from skhmm._models.segment_lattice import LABELS, WEIGHTS, weigh
 from skhmm._models.segmentation import RUNS, WORDS, first_characters, lexicon_gains, whole_scripts
+from skhmm._simd.lanes import N_LANES
 from skhmm._text.answers import SpeltWords, spell_words
 from skhmm._text.characters import (
     CATEGORY,
@@ -176,7 +177,8 @@ def _segment(
         return None
     units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules))
     impose_words(characters.table, units, forced)
-    steps = match_gains(characters.table, units, favoured)
+    steps = np.empty((len(units.table) + len(sizes), N_LANES), np.float32)
+    match_gains(characters.table, units, favoured, steps)
     bounds, layers = weigh(tables, units.lengths, units.table, steps)
     path, _ = best_paths(Lattice(bounds, layers, labels, weights, steps.reshape(steps.size)))
     return spell_words(units, path, separator)

@@ -51,7 +51,10 @@ class Favoured:
 
     def gains(self, units: Units) -> np.ndarray:
         """Return the greatest gain of each pattern, in a row for each unit and each text's end."""
-        return match_gains(character_table(units.codes), units, self.table)
+        # NumPy asks for huge pages, which a very long text fills much sooner than a kernel's.
+        gains = np.empty((len(units.table) + len(units.lengths), N_LANES), np.float32)
+        match_gains(character_table(units.codes), units, self.table, gains)
+        return gains
 
 
 class _Matches(NamedTuple):
@@ -65,12 +68,10 @@ class _Matches(NamedTuple):
 
 
 @kernel
-def match_gains(characters: np.ndarray, units: Units, table: np.ndarray) -> np.ndarray:
+def match_gains(characters: np.ndarray, units: Units, table: np.ndarray, gains: np.ndarray) -> None:
     """Grow all matches a unit at a time. Unlike matching word by word, that hardly branches."""
-    gains = np.empty((len(units.table) + len(units.lengths), N_LANES), np.float32)
     wide = np.empty((2, len(units.table) + 1), np.int64)
     _match(characters, units, table, wide, np.empty((3, wide.shape[1]), np.int32), gains)
-    return gains
 
 
 @inlined
