@@ -30,7 +30,7 @@ def random_lattice(seed, zeros, spread):
     sentences = [
         shapes_of(rng.integers(1, 4, length), order) for length in (4, 0, 1, 5) for order in (1, 2)
     ]
-    # Layers of several vectors, with groups that straddle them.
+    # Groups that take several vectors, or only part of one.
     sentences += [shapes_of([9, 17], 1), shapes_of([2, 11, 3], 2), shapes_of([16, 16], 2)]
     sentences.append([(1, 1, 8), (2, 4, 2), (2, 4, 2), (2, 4, 2), (8, 1, 1)])
     layers, n_nodes, n_steps = [], 0, 0

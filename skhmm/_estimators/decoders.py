@@ -82,9 +82,7 @@ class TagDecoder:
         self._classes = np.array(classes, dtype=object)
 
     def best_at_once(self, chunk: Chunk) -> list[Any] | None:
-        if chunk.fixed is not None:
-            return None
-        path = self.model.best_path(chunk.items, lengths_of(chunk.items))
+        path = self.model.best_path(chunk.items) if chunk.fixed is None else None
         return None if path is None else self.answers(chunk, None, path)
 
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:

@@ -194,9 +194,8 @@ def _piece(
     flows = np.zeros(len(balanced.steps))
     marginals, totals = posteriors(balanced, decoder.n_labels, flows)
     flows = own_flows(lattice, balanced, flows)
-    return _Piece(
-        decoder.model.symbols(read), marginals, flows, float(totals.sum()), weight
-    ), totals
+    symbols = decoder.model.symbols(read)
+    return _Piece(symbols, marginals, flows, float(totals.sum()), weight), totals
 
 
 def _add_up(n_symbols: int, n_labels: int, pieces: Iterable[_Piece]) -> list[Any]:

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from skhmm._compile import kernel
-from skhmm._inference.forward import room_for, sweep
+from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import (
     FAN_IN,
     FAN_OUT,
@@ -69,8 +69,7 @@ def _gather(lattice: Lattice, layers: np.ndarray, flows: np.ndarray) -> np.ndarr
 
 @kernel
 def _lifts(lattice: Lattice, add: bool) -> bool:
-    room = room_for(lattice)
-    values, sources = np.empty(room, np.float64), np.empty(room, np.uint16)
+    values, sources = scratch_for(lattice, ALL_VALUES)
     for sentence in range(len(lattice.bounds) - 1):
         if sweep(lattice, sentence, values, sources, add)[2]:
             return True

@@ -34,22 +34,22 @@ from skhmm._simd.blocks import (
 _LOW, _HIGH = 1e-100, 1e20
 # A path that falls ever further behind is lifted to this value, in case all the others end.
 _FLOOR = 1e-180
-# Enough values for a sweep that never looks back further than one layer.
-_FEW_VALUES = 4 * MAX_LAYER
+# Enough values for a sweep that never looks back further than one layer, and for one that does.
+_FEW_VALUES, ALL_VALUES = 4 * MAX_LAYER, 2**62
 # The marks of the sixteen ways into a layer of four pairs: the nodes that they come from.
 _EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 
 
-@inlined
-def room_for(lattice: Lattice) -> int:
-    """Return how many `values` and `sources` a sweep of any one sentence can fill."""
+@kernel
+def scratch_for(lattice: Lattice, most_values: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return room for the `values` and `sources` of any one sentence."""
     most = 0
     for sentence in range(len(lattice.bounds) - 1):
         size = 1
         for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
             size += layer_size(lattice.layers, unsigned(layer))
         most = max(most, size)
-    return most + BLOCK
+    return np.empty(min(most + BLOCK, most_values), np.float64), np.empty(most + BLOCK, np.uint16)
 
 
 @inlined
@@ -163,11 +163,11 @@ def sweep(
 @kernel
 def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """Viterbi: return the label at each position, and the log-weight of each sentence's path."""
-    bounds, layers, room = lattice.bounds, lattice.layers, room_for(lattice)
+    bounds, layers = lattice.bounds, lattice.layers
     n_sentences = len(bounds) - 1
     path = np.empty(bounds[-1] - n_sentences, np.int32)
     log_weights = np.empty(n_sentences, np.float64)
-    values, sources = np.empty(min(room, _FEW_VALUES), np.float64), np.empty(room, np.uint16)
+    values, sources = scratch_for(lattice, _FEW_VALUES)
     for sentence in range(n_sentences):
         log_weights[sentence], here, _ = sweep(lattice, sentence, values, sources, False)
         # With no path the marks are denormal, which a process may have set itself to flush.
@@ -191,8 +191,8 @@ def any_dead_end(log_weights: np.ndarray) -> bool:
 @kernel
 def log_totals(lattice: Lattice) -> np.ndarray:
     """The forward algorithm: return the log of the summed weight of each sentence's paths."""
-    totals, room = np.empty(len(lattice.bounds) - 1, np.float64), room_for(lattice)
-    values, sources = np.empty(min(room, _FEW_VALUES), np.float64), np.empty(room, np.uint16)
+    totals = np.empty(len(lattice.bounds) - 1, np.float64)
+    values, sources = scratch_for(lattice, _FEW_VALUES)
     for sentence in range(len(totals)):
         totals[sentence] = sweep(lattice, sentence, values, sources, True)[0]
     return totals

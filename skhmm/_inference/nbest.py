@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from skhmm._compile import inlined, kernel, signed
-from skhmm._inference.forward import room_for, sweep
+from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, first_way, layer_size
 from skhmm._simd.hints import briefly
 
@@ -28,8 +28,7 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     paths = np.zeros((n, bounds[-1] - n_sentences), np.int32)
     log_weights = np.full((n_sentences, n), -np.inf)
-    room = room_for(lattice)
-    values, sources = np.empty(room, np.float64), np.empty(room, np.uint16)
+    values, sources = scratch_for(lattice, ALL_VALUES)
     detours = np.zeros((n, 3), np.int64)
     for sentence in range(n_sentences):
         ranking = log_weights[sentence]

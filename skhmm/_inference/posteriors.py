@@ -3,7 +3,7 @@
 import numpy as np
 
 from skhmm._compile import inlined, kernel, unsigned
-from skhmm._inference.forward import room_for, sweep
+from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import Lattice
 from skhmm._simd.blocks import BLOCK, eight, read, total_of
 from skhmm._simd.hints import briefly
@@ -20,8 +20,7 @@ def posteriors(lattice: Lattice, n_labels: int, flows: np.ndarray) -> tuple[np.n
     n_sentences = len(bounds) - 1
     marginals = np.zeros((bounds[-1] - n_sentences, n_labels), np.float64)
     totals = np.empty(n_sentences, np.float64)
-    room = room_for(lattice)
-    values, sources = np.empty(room, np.float64), np.empty(room, np.uint16)
+    values, sources = scratch_for(lattice, ALL_VALUES)
     # A node's value times its `onward` is its posterior.
     onward = np.empty(len(values), np.float64)
     for sentence in range(n_sentences):

@@ -14,7 +14,7 @@ from skhmm._models.interface import SegmentModel, TagModel, fix_labels
 from skhmm._models.segmentation import RUNS, favour_evenly, state_chain, whole_scripts
 from skhmm._simd.blocks import BLOCK, eight, read, write
 from skhmm._simd.hints import briefly
-from skhmm._text.checks import Rows, Symbol
+from skhmm._text.checks import Rows, Symbol, lengths_of
 from skhmm._text.favoured import Favoured
 from skhmm._text.spans import Spans, find_spans, index_spans
 from skhmm._text.symbols import join_tokens, spell, split_at_nul
@@ -170,10 +170,11 @@ class ClassicTagger(ClassicTables, TagModel):
         self._table = index_spans(self._words)[0]
         self._call = DirectCall()
 
-    def best_path(self, rows: Rows, lengths: np.ndarray) -> np.ndarray | None:
+    def best_path(self, rows: Rows) -> np.ndarray | None:
         codes = None if self.has_zeros else join_tokens(rows)
         if codes is None:
             return None
+        lengths = lengths_of(rows)
         return self._call(_tag, self._table, self._words, self._sparse, self._steps, codes, lengths)
 
     def read(self, rows: Rows, first: int) -> np.ndarray:

@@ -131,17 +131,12 @@ class ContextualSegmenter(SegmentModel):
     def best_words(
         self, texts: Sequence[str], favoured: Favoured | None, forced: Forced, separator: int
     ) -> SpeltWords | None:
-        model = (
-            self.alphabet.rules,
-            (favoured or self._words).table,
-            self._tables,
-            LABELS,
-            WEIGHTS,
-        )
         text = "".join(texts)
         if len(text) > _MOST_AT_ONCE:
             return None
         codes, sizes = to_codes(text), lengths_of(texts)
+        words = (favoured or self._words).table
+        model = self.alphabet.rules, words, self._tables, LABELS, WEIGHTS
         return self._call(_segment, *model, forced, CHARACTERS, codes, sizes, separator)
 
     def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ from skhmm._models.interface import UNFIXED, TagModel, fix_labels
 from skhmm._models.tag_lattice import weigh
 from skhmm._models.word_chances import WordChances
 from skhmm._text.characters import CHARACTERS, Characters, all_filled, character_table
-from skhmm._text.checks import Rows
+from skhmm._text.checks import Rows, lengths_of
 from skhmm._text.hashing import pair_keys
 from skhmm._text.schemes import standalone
 from skhmm._text.spans import Spans, find_spans, index_spans
@@ -106,9 +106,11 @@ class ContextualTagger(TagModel):
         spans = spell(rows, first)
         return Tokens(spans, find_spans(self._tables.places, self._tables.vocabulary, spans))
 
-    def best_path(self, rows: Rows, lengths: np.ndarray) -> np.ndarray | None:
+    def best_path(self, rows: Rows) -> np.ndarray | None:
         codes = join_tokens(rows)
-        return None if codes is None else self._call(_tag, self._tables, CHARACTERS, codes, lengths)
+        if codes is None:
+            return None
+        return self._call(_tag, self._tables, CHARACTERS, codes, lengths_of(rows))
 
     def lattice(
         self, tokens: Tokens, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool

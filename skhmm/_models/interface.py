@@ -33,7 +33,7 @@ class TagModel(Model, Protocol):
     ) -> Lattice:
         """`relaxed` asks that no legal path has weight zero."""
 
-    def best_path(self, rows: Rows, lengths: np.ndarray) -> np.ndarray | None:
+    def best_path(self, rows: Rows) -> np.ndarray | None:
         """Read, build the lattice and find its best paths in one kernel, or decline with None.
 
         Each return to Python costs a short call much of its time, and makes a thread wait.
