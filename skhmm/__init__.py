@@ -8,10 +8,10 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from skhmm._estimators.base import Predictions
     from skhmm._estimators.baum_welch import BaumWelch
-    from skhmm._estimators.counting import merge
     from skhmm._estimators.crf_segmenter import CRFSegmenter
     from skhmm._estimators.crf_tagger import CRFTagger
-    from skhmm._estimators.decoding import decode
+    from skhmm._estimators.decode import decode
+    from skhmm._estimators.hmm import merge
     from skhmm._estimators.hmm_segmenter import HMMSegmenter
     from skhmm._estimators.hmm_tagger import HMMTagger
 
@@ -34,8 +34,8 @@ _HOMES = {
     "HMMSegmenter": "hmm_segmenter",
     "HMMTagger": "hmm_tagger",
     "Predictions": "base",
-    "decode": "decoding",
-    "merge": "counting",
+    "decode": "decode",
+    "merge": "hmm",
 }
 _SUBMODULES = ("datasets", "io", "metrics", "plots")
 

@@ -5,7 +5,7 @@ import re
 import sys
 from importlib import metadata
 
-from skhmm._text.checks import describe
+from skhmm._validation.checks import describe
 from skhmm.io import read_conllu, read_slashed
 from skhmm.io._conllu import field_index
 from skhmm.io._corpus import Corpus

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skhmm._text.checks import as_list, check_weights, describe
-from skhmm._text.matching import compare_tokens, ratio, read_answers
+from skhmm._scoring import compare_tokens, ratio, read_answers
+from skhmm._validation.checks import as_list, check_weights, describe
 
 __all__ = ["ConfusionMatrixDisplay", "LatticeDisplay", "TransitionMatrixDisplay"]
 

@@ -20,7 +20,7 @@ def lattice_walks(lattice, sentence=0):
         label, weight = int(lattice.labels[first_node + node]), lattice.weights[first_node + node]
         for entry in range(fan_in):
             step = first_step + entry * groups * fan_out + node
-            factor = float(weight) * float(lattice.steps[step])
+            factor = float(weight) * float(lattice.edge_weights[step])
             if factor > 0:
                 for labels, steps, before in into(layer - 1, entry * groups + node // fan_out):
                     yield (*labels, label), (*steps, step), before * factor

@@ -29,7 +29,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_s
 from sklearn.pipeline import make_pipeline
 
 from skhmm import BaumWelch, HMMSegmenter, HMMTagger
-from skhmm._estimators import expectation
+from skhmm._hmm import em as expectation
 from skhmm.io import read_conllu
 from skhmm.metrics import entity_f1_score, entity_f1_scorer, token_f1_scorer, word_f1_score
 

@@ -23,12 +23,12 @@ from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
 from skhmm._cli import main
 from skhmm._crf.dicts import read_dicts
 from skhmm._crf.features import Template, apply_templates, compile_templates, single
-from skhmm._crf.opinions import N_OPINIONS, with_opinions
+from skhmm._crf.hmm_posteriors import N_POSTERIOR_ATTRIBUTES, with_hmm_posteriors
 from skhmm._crf.tokens import TokenReader
 from skhmm._crf.training import Schedule, Trainer
 from skhmm._estimators.crf import out_of_fold
 from skhmm._inference.lattice import chain, chain_table
-from skhmm._text.schemes import legal_steps
+from skhmm._validation.schemes import legal_steps
 from skhmm.metrics import token_f1_scorer
 
 
@@ -115,7 +115,7 @@ def test_a_tagger_matches_brute_force(kind):
     chunks = {"D": "B-NP", "A": "B-AP", "N": "I-NP", "V": "O"}
     tagger = CRFTagger(scheme="IOB2").fit(tokens(kind, X), [[chunks[t] for t in row] for row in y])
     rows = tokens(kind, [["saw", "light", "zorbs", "walking"], ["fish"], ["some", "that"]])
-    learnt, tags = tagger._learnt, list(tagger.classes_)
+    learnt, tags = tagger._state, list(tagger.classes_)
     w = learnt.weights
     # A new reader spells out the words that the model's own has summaries of.
     read = read_dicts
@@ -428,4 +428,8 @@ def test_the_command_line(task, corpus, command, text, answer, tmp_path, monkeyp
 def test_rounding_does_not_rank_labels_that_are_as_likely(noise):
     weights = np.array([[0.2, 0.2 + noise, 0.6], [1, 1, 1]])
     lattice = chain(np.array([1]), weights, np.ones(16))
-    assert with_opinions(lattice, np.arange(3), N_OPINIONS)[0, :3].tolist() == [3, 1, 2]
+    assert with_hmm_posteriors(lattice, np.arange(3), N_POSTERIOR_ATTRIBUTES)[0, :3].tolist() == [
+        3,
+        1,
+        2,
+    ]

@@ -14,7 +14,7 @@ import pytest
 from crf_samples import NAMES, chances, job
 from numpy.testing import assert_array_equal
 
-from skhmm._estimators.saving import checksum
+from skhmm._persistence.arrays import checksum
 
 FIXTURES = Path(__file__).parent / "fixtures" / "crf-1"
 

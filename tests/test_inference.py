@@ -16,7 +16,7 @@ from enumeration import (
 from samples import random_segmented, random_tagged, segmented, tagged
 
 from skhmm import HMMSegmenter, HMMTagger
-from skhmm._estimators.decoders import Chunk
+from skhmm._decoding.decoders import Chunk
 
 TAGGED = random_tagged(40)
 SENTENCES = [row[:4] for row in random_tagged(8, seed=1)[0]]

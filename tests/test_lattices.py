@@ -90,7 +90,7 @@ def test_totals(case):
 
 def test_marginals_and_flows(case):
     lattice, sentences = case
-    flows = np.zeros(len(lattice.steps))
+    flows = np.zeros(len(lattice.edge_weights))
     marginals, totals = posteriors(lattice, N_LABELS, flows)
     expected, expected_flows = np.zeros_like(marginals), np.zeros_like(flows)
     for positions, walks in sentences:

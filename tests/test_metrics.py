@@ -16,7 +16,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validat
 from sklearn.pipeline import make_pipeline
 
 import skhmm
-from skhmm._text.matching import check_spelling, span_f1, token_accuracy
+from skhmm._scoring import span_f1, token_accuracy
+from skhmm._validation.words import check_spelling
 from skhmm.metrics import (
     entity_f1_score,
     entity_f1_scorer,

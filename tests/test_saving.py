@@ -24,7 +24,7 @@ from samples import (
 from sklearn.pipeline import make_pipeline
 
 from skhmm import HMMSegmenter, HMMTagger
-from skhmm._estimators.saving import FORMAT_VERSION, checksum
+from skhmm._persistence.arrays import FORMAT_VERSION, checksum
 
 FIXTURES = Path(__file__).parent / "fixtures"
 KINDS = [f"{m}-{kind}" for m in ("contextual", "classic") for kind in ("tagger", "segmenter")]

@@ -4,7 +4,7 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from skhmm._text.schemes import SCHEMES, detect_scheme, legal_steps, split_tag, standalone
+from skhmm._validation.schemes import SCHEMES, detect_scheme, legal_steps, split_tag, standalone
 
 # Each scheme as a grammar, written apart from the step rules. A tag is its letter and its type.
 GRAMMARS = {

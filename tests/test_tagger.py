@@ -11,7 +11,7 @@ from enumeration import iob2_allows
 from samples import POS, assert_same_model, paired, random_tagged, tagged
 
 from skhmm import HMMTagger
-from skhmm._text.schemes import SCHEMES, legal_steps
+from skhmm._validation.schemes import SCHEMES, legal_steps
 
 
 def test_an_unseen_word_spoils_nothing(tagger):

@@ -8,9 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from skhmm import HMMSegmenter
-from skhmm._text.characters import LATIN
-from skhmm._text.favoured import Favoured
-from skhmm._text.units import CUT, GAP, JOIN, START, STOP, Alphabet
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Alphabet
+from skhmm._unicode.characters import LATIN
 
 # Units of one code point, of one beyond 16 bits and of two; and letters, whose runs stay whole.
 UNITS = ["我", "们", "\U00020000", "กั", "ก", "a"]
@@ -47,7 +47,10 @@ def gains_by_search(text, table, gains):
 def test_gains_are_those_of_the_words_that_a_pattern_agrees_with(gains, texts, start):
     # Long words hardly match by chance.
     gains |= dict.fromkeys(texts[0][start:].split(), 10)
-    alphabet, favoured = Alphabet(whole=[LATIN]), Favoured(list(gains), np.array([*gains.values()]))
+    alphabet, favoured = (
+        Alphabet(whole=[LATIN]),
+        WeightedLexicon(list(gains), np.array([*gains.values()])),
+    )
     tables = [alphabet.read([text]).table for text in texts]
     assert all(table[-1, GAP] == CUT for table in tables if len(table))
     expected = [gains_by_search(*pair, gains) for pair in zip(texts, tables, strict=True)]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from skhmm._crf.features import Features, hash_spans, to_keys
-from skhmm._text.checks import Rows, describe, lengths_of
-from skhmm._text.symbols import spell
+from skhmm._structures.symbols import spell
+from skhmm._validation.checks import Rows, describe, lengths_of
 
 # Scores are summed in single precision.
 _GREATEST_VALUE = 1e15

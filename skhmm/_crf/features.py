@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, signed, unsigned
-from skhmm._simd.hints import briefly
-from skhmm._text.spans import Spans
+from skhmm._numba.compile import inlined, kernel, signed, uncompiled, unsigned
+from skhmm._numba.hints import no_unroll
+from skhmm._structures.spans import Spans
 
 # An attribute that a position lacks. No feature is made from it.
 MISSING = 0
@@ -68,7 +68,7 @@ def extend(hashed: int, number: int) -> int:
 def hash_span(codes: np.ndarray, start: int, stop: int) -> int:
     hashed = signed(_MULTIPLIER >> unsigned(1))
     for index in range(start, stop):
-        briefly()
+        no_unroll()
         hashed = extend(hashed, codes[unsigned(index)])
     return hashed
 
@@ -81,7 +81,7 @@ def to_key(hashed: int, window: int) -> int:
 
 def to_keys(hashes: np.ndarray) -> np.ndarray:
     """Return the keys of features that score their own position only."""
-    return to_key.py_func(hashes, 0)  # type: ignore[attr-defined]
+    return uncompiled(to_key)(hashes, 0)
 
 
 @inlined
@@ -127,7 +127,7 @@ def _apply(
                     continue
                 hashed, complete = extend(0, number), True
                 for part in range(templates[row, _N_PARTS]):
-                    briefly()
+                    no_unroll()
                     column = unsigned(templates[row, unsigned(_FIRST_PART + 2 * part)])
                     at = position + templates[row, unsigned(_FIRST_PART + 2 * part + 1)]
                     attribute = attributes[unsigned(at), column] if start <= at < stop else _OUTSIDE

@@ -7,19 +7,19 @@ import numpy as np
 from skhmm._crf.features import Features
 from skhmm._crf.texts import TextReader
 from skhmm._crf.weights import Weights
+from skhmm._decoding.interface import SegmentModel, TagModel, fix_labels
+from skhmm._hmm.segmenter.counting import state_chain
 from skhmm._inference.lattice import Lattice, chain
-from skhmm._models.interface import SegmentModel, TagModel, fix_labels
-from skhmm._models.scores import to_weights
-from skhmm._models.segmentation import state_chain
-from skhmm._text.checks import Rows
-from skhmm._text.favoured import Favoured
-from skhmm._text.units import Units
+from skhmm._inference.scores import to_weights
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.units import Units
+from skhmm._validation.checks import Rows
 
 # Describes rows of tokens, given the number of the first for its errors.
 Reader = Callable[[Rows, int], Features]
 
 
-class TagField(TagModel):
+class CRFTagModel(TagModel):
     """No legal path has weight zero, so there is never anything to relax."""
 
     prunes = False
@@ -37,7 +37,7 @@ class TagField(TagModel):
         return chain(lengths, nodes, self._weights.steps)
 
 
-class SegmentField(SegmentModel):
+class CRFSegmentModel(SegmentModel):
     """A lexicon sways the HMM, whose opinions are features."""
 
     # A character's features take several times the memory that an HMM needs for it.
@@ -46,6 +46,6 @@ class SegmentField(SegmentModel):
     def __init__(self, reader: TextReader, weights: Weights) -> None:
         self._reader, self._weights, self.alphabet = reader, weights, reader.alphabet
 
-    def lattice(self, units: Units, favoured: Favoured | None, relaxed: bool) -> Lattice:
-        nodes = to_weights(self._weights.scores(self._reader(units, favoured)))
+    def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
+        nodes = to_weights(self._weights.scores(self._reader(units, lexicon)))
         return state_chain(units, nodes, self._weights.steps, None)

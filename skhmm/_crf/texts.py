@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skhmm._compile import kernel, unsigned
 from skhmm._crf.features import (
     Features,
     Template,
@@ -14,22 +13,29 @@ from skhmm._crf.features import (
     gated,
     single,
 )
-from skhmm._crf.opinions import BEST, IN_DOUBT, N_OPINIONS, OPINION_TEMPLATES, with_opinions
-from skhmm._models.interface import SegmentModel
-from skhmm._text.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
-from skhmm._text.favoured import Favoured
-from skhmm._text.units import START, STATES, STOP, Units
+from skhmm._crf.hmm_posteriors import (
+    BEST,
+    IN_DOUBT,
+    N_POSTERIOR_ATTRIBUTES,
+    POSTERIOR_TEMPLATES,
+    with_hmm_posteriors,
+)
+from skhmm._decoding.interface import SegmentModel
+from skhmm._numba.compile import kernel, unsigned
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.units import START, STATES, STOP, Units
+from skhmm._unicode.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
 
 # The attributes: the unit, its kind, and whether it repeats one of the two before it; then the
 # lengths of the longest known words that have it in the middle, at the beginning and at the end.
 UNIT, KIND, REPEATS, IN_WORD, BEGINS_WORD, ENDS_WORD, _N_ATTRIBUTES = range(
-    N_OPINIONS, N_OPINIONS + 7
+    N_POSTERIOR_ATTRIBUTES, N_POSTERIOR_ATTRIBUTES + 7
 )
 _LONG_WORD = 6
 
 _TEMPLATES = compile_templates(
     [
-        *OPINION_TEMPLATES,
+        *POSTERIOR_TEMPLATES,
         single(UNIT, 2),
         Template([(UNIT, -1), (UNIT, 0)], before=2, after=1),
         Template([(KIND, -1), (KIND, 0), (KIND, 1)], before=1, after=1),
@@ -54,11 +60,13 @@ class TextReader:
     def __init__(self, hmm: SegmentModel, words: Sequence[str]) -> None:
         self.alphabet, self._hmm = hmm.alphabet, hmm
         # With its length for a gain, the longest word is the one that shows.
-        self._words = Favoured(words, np.minimum(hmm.alphabet.read(words).lengths, _LONG_WORD))
+        self._words = WeightedLexicon(
+            words, np.minimum(hmm.alphabet.read(words).lengths, _LONG_WORD)
+        )
 
-    def __call__(self, units: Units, favoured: Favoured | None = None) -> Features:
-        lattice = self._hmm.lattice(units, favoured, False)
-        attributes = with_opinions(lattice, np.arange(len(STATES)), _N_ATTRIBUTES)
+    def __call__(self, units: Units, lexicon: WeightedLexicon | None = None) -> Features:
+        lattice = self._hmm.lattice(units, lexicon, False)
+        attributes = with_hmm_posteriors(lattice, np.arange(len(STATES)), _N_ATTRIBUTES)
         _describe(character_table(units.codes), units, self._words.gains(units), attributes)
         return apply_templates(_TEMPLATES, attributes, units.lengths)
 

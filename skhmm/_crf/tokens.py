@@ -6,7 +6,6 @@ from itertools import chain
 
 import numpy as np
 
-from skhmm._compile import kernel, unsigned
 from skhmm._crf.features import (
     MISSING,
     Features,
@@ -21,10 +20,21 @@ from skhmm._crf.features import (
     to_key,
     to_keys,
 )
-from skhmm._crf.opinions import BEST, IN_DOUBT, N_OPINIONS, OPINION_TEMPLATES, SECOND, with_opinions
+from skhmm._crf.hmm_posteriors import (
+    BEST,
+    IN_DOUBT,
+    N_POSTERIOR_ATTRIBUTES,
+    POSTERIOR_TEMPLATES,
+    SECOND,
+    with_hmm_posteriors,
+)
 from skhmm._crf.weights import Weights
-from skhmm._models.contextual_tagger import ContextualTagger
-from skhmm._text.characters import (
+from skhmm._hmm.tagger.model import ContextualTagger
+from skhmm._numba.compile import kernel, unsigned
+from skhmm._structures.hashing import ABSENT, empty_table, find, index_keys
+from skhmm._structures.spans import Spans
+from skhmm._structures.symbols import INTEGER_MARK, spell
+from skhmm._unicode.characters import (
     CATEGORY,
     DIGIT,
     LETTER,
@@ -34,16 +44,15 @@ from skhmm._text.characters import (
     SCRIPT,
     character_table,
 )
-from skhmm._text.checks import Rows, Symbol, describe, lengths_of
-from skhmm._text.hashing import ABSENT, empty_table, find, index_keys
-from skhmm._text.spans import Spans
-from skhmm._text.symbols import INTEGER_MARK, spell
+from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 
 MAX_COLUMNS = 100
 
 _LONGEST_AFFIX, _LONG_WORD, _LONG_RUN = 6, 12, 4
 # The attributes. A shape gives each run of like characters once, and a full shape up to 4 times.
-WORD, CASELESS, SHAPE, FULL_SHAPE, LENGTH, SECOND_LETTER = range(N_OPINIONS, N_OPINIONS + 6)
+WORD, CASELESS, SHAPE, FULL_SHAPE, LENGTH, SECOND_LETTER = range(
+    N_POSTERIOR_ATTRIBUTES, N_POSTERIOR_ATTRIBUTES + 6
+)
 # A word that has a summary is SUMMARISED, and any other word is SPELT.
 SUMMARISED, SPELT, ENDINGS = range(SECOND_LETTER + 1, SECOND_LETTER + 4)
 BEGINNINGS = ENDINGS + _LONGEST_AFFIX
@@ -55,7 +64,7 @@ _SUMMARY = single(SUMMARISED, _REACH)
 
 _WORD_TEMPLATES = [
     _SUMMARY,
-    *OPINION_TEMPLATES,
+    *POSTERIOR_TEMPLATES,
     *gated(
         SPELT,
         Template([]),
@@ -156,7 +165,7 @@ class TokenReader:
         words, *others = split_columns(rows, self._n_columns, first)
         lengths, read = lengths_of(rows), self._hmm.read(words, first)
         lattice = self._hmm.lattice(read, lengths, None, False)
-        attributes = with_opinions(lattice, self._labels, _FURTHER_COLUMNS + len(others))
+        attributes = with_hmm_posteriors(lattice, self._labels, _FURTHER_COLUMNS + len(others))
         _describe(character_table(read.spans.codes), read.spans, *self._known, attributes)
         for column, other in enumerate(others, _FURTHER_COLUMNS):
             attributes[:, column] = hash_spans(spell(other, first))

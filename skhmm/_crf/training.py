@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
 from skhmm._crf.features import Features, extend, window_of
 from skhmm._crf.weights import (
     Weights,
@@ -22,9 +21,10 @@ from skhmm._crf.weights import (
 )
 from skhmm._inference.lattice import chain, chain_steps, chain_table
 from skhmm._inference.posteriors import posteriors
-from skhmm._models.scores import to_weights
-from skhmm._text.checks import batch_cuts
-from skhmm._text.hashing import index_keys
+from skhmm._inference.scores import to_weights
+from skhmm._numba.compile import inlined, kernel, unsigned
+from skhmm._structures.hashing import index_keys
+from skhmm._validation.checks import batch_cuts
 
 # The sum of squares that AdaGrad starts from, so that a faint first gradient takes a short step.
 _FIRST_SQUARE = 0.1
@@ -101,12 +101,14 @@ class Trainer:
         batch = Features(*arrays)
         nodes = to_weights(score(batch, self.places, self._padded, self.n_labels))
         lattice = chain(batch.lengths, nodes, step_weights(self.steps, self._legal_steps))
-        flows = np.zeros(len(self.steps))
-        marginals, _ = posteriors(lattice, self.n_labels, flows)
-        errors = _subtract_gold(batch.lengths, labels, marginals, flows, self._step_numbers)
+        expected_transitions = np.zeros(len(self.steps))
+        marginals, _ = posteriors(lattice, self.n_labels, expected_transitions)
+        errors = _subtract_gold(
+            batch.lengths, labels, marginals, expected_transitions, self._step_numbers
+        )
         _descend(batch, labels, errors, self.places, self.cells, self.squares, rate, negligible)
-        self.step_squares += flows * flows
-        self.steps -= rate * flows / np.sqrt(self.step_squares)
+        self.step_squares += expected_transitions * expected_transitions
+        self.steps -= rate * expected_transitions / np.sqrt(self.step_squares)
 
     def shrink(self, alpha: float) -> None:
         """Take the proximal step of the penalty ``alpha / 2 * sum(weight ** 2)``."""
@@ -211,10 +213,10 @@ def _subtract_gold(
     lengths: np.ndarray,
     labels: np.ndarray,
     marginals: np.ndarray,
-    flows: np.ndarray,
+    expected_transitions: np.ndarray,
     step_numbers: np.ndarray,
 ) -> np.ndarray:
-    """Turn `flows` into the gradient of the steps, and return that of the scores, flattened."""
+    """Turn `expected_transitions` into their gradient. Returns that of the scores, flattened."""
     n_labels, stop = marginals.shape[1], 0
     errors = np.empty(marginals.size, np.float32)
     for length in lengths:
@@ -224,9 +226,9 @@ def _subtract_gold(
                 error = marginals[position, label] - (label == labels[position])
                 # The square of a tiny error would be subnormal, which is slow.
                 errors[unsigned(position * n_labels + label)] = error * (abs(error) > 1e-9)
-            flows[step_numbers[previous, labels[position]]] -= 1
+            expected_transitions[step_numbers[previous, labels[position]]] -= 1
             previous = labels[position]
-        flows[step_numbers[previous, n_labels]] -= 1
+        expected_transitions[step_numbers[previous, n_labels]] -= 1
     return errors
 
 

@@ -9,13 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
 from skhmm._crf.features import WINDOW_BITS, Features, window_of
 from skhmm._inference.lattice import chain_steps
-from skhmm._models.scores import to_weights
-from skhmm._simd.hints import briefly, prefetch
-from skhmm._simd.lanes import N_LANES, load, repeat, store
-from skhmm._text.hashing import ABSENT, AHEAD, find_all, table_of
+from skhmm._inference.scores import to_weights
+from skhmm._numba.compile import inlined, kernel, uncompiled, unsigned
+from skhmm._numba.hints import no_unroll, prefetch
+from skhmm._numba.lanes import N_LANES, load, repeat, store
+from skhmm._structures.hashing import ABSENT, AHEAD, find_all, table_of
 
 # A row is one number. From the top: its first cell, its number of cells, and its window.
 _SIZE_BITS = 16
@@ -42,7 +42,7 @@ def unpack_row(row: int) -> tuple[int, int]:
 
 def full_sizes(keys: np.ndarray, n_labels: int | np.ndarray) -> np.ndarray:
     """Return the number of cells that each feature has if it keeps them all."""
-    return window_of.py_func(keys)[1] * n_labels  # type: ignore[attr-defined]
+    return uncompiled(window_of)(keys)[1] * n_labels
 
 
 class Weights:
@@ -108,7 +108,7 @@ def _add(
     """Add a multiple of `size` cells to as many scores. Rows are too short for numba's vectors."""
     scores, cells = scores[unsigned(base) :], cells[unsigned(first) :]
     for block in range((size + N_LANES - 1) // N_LANES):
-        briefly()
+        no_unroll()
         factors = repeat(value) * load(_IN_USE, min(size - block * N_LANES, N_LANES))
         store(scores, block, load(scores, block) + factors * load(cells, block))
 
@@ -140,7 +140,7 @@ def score(features: Features, places: np.ndarray, cells: np.ndarray, n_labels: i
                     _add(scores, base, cells, first, min(size - skipped, high - base), value)
                 else:
                     for cell in range(first, first + size):
-                        briefly()
+                        no_unroll()
                         place = base + places[unsigned(cell)]
                         if low <= place < high:
                             scores[unsigned(place)] += value * cells[unsigned(cell)]

@@ -1,7 +1,7 @@
 """What all estimators share: decoding a lattice, and being saved."""
 
 from functools import partial
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from skhmm._estimators import tasks
-from skhmm._estimators.decoders import Chunk, Decoder
-from skhmm._estimators.parallel import run
-from skhmm._estimators.saving import FORMAT_VERSION, checksum, require
-from skhmm._text.checks import Symbol, describe
+from skhmm._decoding import tasks
+from skhmm._decoding.decoders import Chunk, Decoder
+from skhmm._decoding.parallel import run
+from skhmm._persistence.arrays import FORMAT_VERSION, checksum, require
+from skhmm._validation.checks import Symbol, check_number
 
 MAX_NBEST = 10_000
 
@@ -30,7 +30,7 @@ class Predictions(list):
         return np.fromiter(self, dtype=object, count=len(self))
 
 
-class Learnt(Protocol):
+class FittedState(Protocol):
     """Everything that `fit` leaves. Setting it is one assignment, so a failed fit loses nothing."""
 
     settings: dict[str, Any]  # Plain values: the parameters as they were at the time, and such.
@@ -44,31 +44,11 @@ class Learnt(Protocol):
     def arrays(self) -> dict[str, np.ndarray]: ...
 
 
-def check_number(value: Any, name: str, low: float, high: float, kind: type = Real) -> None:
-    """Refuse a parameter that is not a number in the closed range. NaN is in no range."""
-    noun = "an integer" if kind is Integral else "a number"
-    message = f"{name} must be {noun} from {low:,} to {high:,}, got {describe(value)}."
-    if not isinstance(value, kind) or isinstance(value, bool):
-        raise TypeError(message)
-    if not low <= _exact(value) <= high:
-        raise ValueError(message)
-
-
-def _exact(number: Any) -> Any:
-    # A huge integer overflows a float, and a huge bound overflows NumPy's single precision.
-    return int(number) if isinstance(number, Integral) else float(number)
-
-
-def sorted_tags(tags: Any) -> list[Symbol]:
-    """Sort tags, integers before strings."""
-    return sorted(tags, key=lambda tag: (isinstance(tag, str), tag))
-
-
 class ChainEstimator(BaseEstimator):
     """An estimator that answers from a lattice."""
 
     n_jobs: int | None
-    _learnt: Learnt | None = None
+    _state: FittedState | None = None
     _cached_decoder: Any = None
 
     def _sentences(self, X: Any) -> Chunk:
@@ -78,20 +58,20 @@ class ChainEstimator(BaseEstimator):
     def _decoder(self) -> Decoder:
         raise NotImplementedError
 
-    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Learnt:
+    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> FittedState:
         """Rebuild what was saved, raising ValueError if it is inconsistent."""
         raise NotImplementedError
 
     def _fitted(self) -> Any:
-        if self._learnt is None:
+        if self._state is None:
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
                 f"appropriate arguments before using this estimator."
             )
-        return self._learnt
+        return self._state
 
-    def _keep(self, learnt: Learnt) -> Self:
-        self._learnt, self._cached_decoder = learnt, None
+    def _keep(self, state: FittedState) -> Self:
+        self._state, self._cached_decoder = state, None
         return self
 
     def _check_n_jobs(self) -> int | None:
@@ -147,7 +127,7 @@ class ChainEstimator(BaseEstimator):
         return self._run(partial(tasks.nbest, int(n)), X, cost=int(n))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._learnt is not None
+        return self._state is not None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -158,13 +138,11 @@ class ChainEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        attributes = {
-            k: v for k, v in vars(self).items() if k not in ("_learnt", "_cached_decoder")
-        }
+        attributes = {k: v for k, v in vars(self).items() if k not in ("_state", "_cached_decoder")}
         state = {"format_version": FORMAT_VERSION, "attributes": attributes}
-        if self._learnt is not None:
-            arrays = self._learnt.arrays()
-            state |= {"settings": self._learnt.settings, "arrays": arrays, "crc": checksum(arrays)}
+        if self._state is not None:
+            arrays = self._state.arrays()
+            state |= {"settings": self._state.settings, "arrays": arrays, "crc": checksum(arrays)}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

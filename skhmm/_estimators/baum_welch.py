@@ -13,18 +13,23 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from tqdm.auto import tqdm
 
-from skhmm._compile import interruptible
-from skhmm._estimators.base import check_number
-from skhmm._estimators.counting import HiddenMarkovModel, merge
-from skhmm._estimators.decoders import Chunk
-from skhmm._estimators.expectation import Family, Raw, Tables, climb
+from skhmm._decoding.decoders import Chunk
+from skhmm._estimators.hmm import HiddenMarkovModel, merge
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
-from skhmm._models.counts import Counts
-from skhmm._text.checks import as_list, check_same_count, check_weights, describe
-from skhmm._text.gold import MAX_TAGS, require_sentences
-from skhmm._text.symbols import lengths_of
-from skhmm._text.units import STATES
+from skhmm._hmm.counts import Counts
+from skhmm._hmm.em import Family, Raw, Tables, em_iterations
+from skhmm._numba.compile import interruptible
+from skhmm._segmentation.units import STATES
+from skhmm._validation.checks import (
+    as_list,
+    check_number,
+    check_same_count,
+    check_weights,
+    describe,
+    lengths_of,
+)
+from skhmm._validation.gold import MAX_TAGS, require_sentences
 
 # The iterations that "auto" stands for when no labelled counts hold the model in place.
 _FREE_ITERATIONS = 100
@@ -191,7 +196,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
                 )
             template._counted(*labelled)  # It checks the parameters.
             result = self._from_random(template, raw)
-        elif isinstance(self.estimator, FrozenEstimator) or (is_raw.all() and given._learnt):
+        elif isinstance(self.estimator, FrozenEstimator) or (is_raw.all() and given._state):
             start = merge([given]).set_params(n_jobs=template.n_jobs)
             if is_raw.all():
                 template._counted(*labelled)
@@ -228,27 +233,27 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         return model, n_iter, converged, history
 
     def _from_start(self, start: HiddenMarkovModel, raw: Raw) -> "_Result":
-        learnt = start._fitted()
+        state = start._fitted()
         # Only `from_probabilities` leaves classes unsorted, and it counts as one sentence.
-        is_tables = not learnt.settings["sorted"] and learnt.counts.total_weight == 1
+        is_tables = not state.settings["sorted"] and state.counts.total_weight == 1
         keep = self.unlabeled_weight < np.inf and not is_tables
         if keep:
             raw = raw._replace(weights=raw.weights * self.unlabeled_weight)
         new = _count_symbols(start, raw)
         if not new.n_sentences:
             return start, 0, True, []
-        if learnt.settings["model"] != "classic":
+        if state.settings["model"] != "classic":
             return self._self_train(start, keep, raw)
 
-        known = learnt.counts.vocabularies["symbols"]
+        known = state.counts.vocabularies["symbols"]
         symbols = list(known | new.vocabularies["symbols"])
         # Otherwise the new symbols' pseudo-counts would outweigh all that the labels say.
         smoothing = float(start.smoothing) * (len(known) / len(symbols))
-        settings = learnt.settings | {"smoothing": smoothing, "scheme": learnt.scheme}
+        settings = state.settings | {"smoothing": smoothing, "scheme": state.scheme}
         template = clone(start).set_params(model="classic", smoothing=smoothing)
-        family = Family(template, learnt.classes, symbols, settings, learnt.tallies)
-        kept = Tables.of(learnt.tallies, len(symbols)) if keep else None
-        return self._climb(family, family.extended_start(learnt), kept, raw)
+        family = Family(template, state.classes, symbols, settings, state.view)
+        kept = Tables.of(state.view, len(symbols)) if keep else None
+        return self._climb(family, family.extended_start(state), kept, raw)
 
     def _progress(self, keep: bool) -> tqdm:
         auto = 1 if keep else _FREE_ITERATIONS
@@ -262,7 +267,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         history: list[float] = []
         converged = False
         with self._progress(kept is not None) as progress:
-            for step in climb(family, start, kept, raw, progress.total):
+            for step in em_iterations(family, start, kept, raw, progress.total):
                 model, log_likelihood = step
                 converged = bool(history) and abs(log_likelihood - history[-1]) < least_change
                 history.append(log_likelihood)

@@ -9,18 +9,18 @@ import numpy as np
 from sklearn.utils import check_random_state
 from tqdm import tqdm
 
-from skhmm._compile import interruptible
 from skhmm._crf.features import Features
 from skhmm._crf.training import Schedule, Trainer, batches
 from skhmm._crf.weights import Weights, full_sizes
-from skhmm._estimators.base import ChainEstimator, check_number
-from skhmm._estimators.counting import Counted, HiddenMarkovModel
-from skhmm._estimators.decoders import MAX_NODES
-from skhmm._estimators.saving import pack_symbols, require, unpack_symbols
-from skhmm._text.checks import Rows, Symbol, lengths_of
-from skhmm._text.favoured import Favoured
-from skhmm._text.gold import check_tag_count, require_sentences
-from skhmm._text.schemes import legal_steps
+from skhmm._decoding.decoders import MAX_NODES
+from skhmm._estimators.base import ChainEstimator
+from skhmm._estimators.hmm import HiddenMarkovModel, HMMState
+from skhmm._numba.compile import interruptible
+from skhmm._persistence.arrays import pack_symbols, require, unpack_symbols
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._validation.checks import Rows, Symbol, check_number, lengths_of
+from skhmm._validation.gold import check_tag_count, require_sentences
+from skhmm._validation.schemes import legal_steps
 
 _N_FOLDS = 5
 # Features are made for this many positions times labels at a time.
@@ -29,7 +29,7 @@ _CHUNK_NODES = 500_000
 _GREATEST_WEIGHT = 1e6
 
 
-class Lesson(NamedTuple):
+class TrainingSet(NamedTuple):
     """Training data as the trainer takes it, and what else a model is made from."""
 
     features: Features  # Its lengths still include the empty sentences.
@@ -37,24 +37,24 @@ class Lesson(NamedTuple):
     weights: np.ndarray  # Of the sentences that are not empty.
     classes: list[Symbol]
     settings: dict[str, Any]
-    hmm: Counted | None
+    hmm: HMMState | None
 
 
 @dataclass(eq=False)
-class Trained:
+class CRFState:
     settings: dict[str, Any]
     classes: list[Symbol]
     weights: Weights
-    hmm: Counted | None
+    hmm: HMMState | None
     model: Any
 
     @property
     def scheme(self) -> str | None:
         return self.settings["scheme"]
 
-    def favour(self, words: list[str]) -> Favoured:
+    def weighted_lexicon(self, words: list[str]) -> WeightedLexicon:
         assert self.hmm is not None  # A segmenter always has one.
-        return self.hmm.favour(words)
+        return self.hmm.weighted_lexicon(words)
 
     def arrays(self) -> dict[str, np.ndarray]:
         weights = self.weights
@@ -105,8 +105,8 @@ def check_lengths(sentences: Rows, n_labels: int) -> np.ndarray:
 
 
 def out_of_fold(
-    fit: Callable[[np.ndarray], Counted], sentences: Sequence[Any], n_labels: int
-) -> Iterator[tuple[Counted, list[slice]]]:
+    fit: Callable[[np.ndarray], HMMState], sentences: Sequence[Any], n_labels: int
+) -> Iterator[tuple[HMMState, list[slice]]]:
     """Yield HMMs, each with the chunks of sentences that it has not seen, in order.
 
     An HMM is nearly always right about its training data, so the field must learn how far to
@@ -133,17 +133,21 @@ class ConditionalRandomField(ChainEstimator):
     # With no opinions to start from, the weights have further to go.
     _SCHEDULE_WITHOUT_HMM = Schedule(rate=0.3, dropped=0.15, epochs=(10, 10))
 
-    def _lesson(self, X: Any, y: Any, sample_weight: Any) -> Lesson:
+    def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check training data and make its features."""
         raise NotImplementedError
 
     def _model(
-        self, settings: dict[str, Any], classes: list[Symbol], weights: Weights, hmm: Counted | None
+        self,
+        settings: dict[str, Any],
+        classes: list[Symbol],
+        weights: Weights,
+        hmm: HMMState | None,
     ) -> Any:
         """Return the model to decode with, raising ValueError if these parts do not agree."""
         raise NotImplementedError
 
-    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Trained:
+    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> CRFState:
         classes = unpack_symbols("classes", arrays)
         check_tag_count(len(classes))
         require(classes, "it has no classes")
@@ -154,7 +158,7 @@ class ConditionalRandomField(ChainEstimator):
             require(hmm.classes == classes, "its HMM has other classes")
             require(hmm.settings["model"] == "contextual", "its HMM is of the wrong kind")
         settings |= {"paired": bool(settings["paired"])}
-        return Trained(
+        return CRFState(
             settings, classes, weights, hmm, self._model(settings, classes, weights, hmm)
         )
 
@@ -189,7 +193,9 @@ class ConditionalRandomField(ChainEstimator):
             bar_format="{l_bar}{bar}| {n:.1f}/{total} epochs [{elapsed}<{remaining}]",
             disable=not self.verbose,
         ) as progress:
-            features, labels, shares, classes, settings, hmm = self._lesson(X, y, sample_weight)
+            features, labels, shares, classes, settings, hmm = self._training_set(
+                X, y, sample_weight
+            )
             features = features._replace(lengths=features.lengths[features.lengths > 0])
             legal = legal_steps(classes, settings["scheme"])
             schedule = self._SCHEDULE_WITHOUT_HMM if hmm is None else self._SCHEDULE
@@ -206,4 +212,4 @@ class ConditionalRandomField(ChainEstimator):
             )
         settings |= {"hmm": None if hmm is None else hmm.settings}
         model = self._model(settings, classes, weights, hmm)
-        return self._keep(Trained(settings, classes, weights, hmm, model))
+        return self._keep(CRFState(settings, classes, weights, hmm, model))

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 
 from skhmm._crf.features import Features
-from skhmm._crf.models import SegmentField
+from skhmm._crf.models import CRFSegmentModel
 from skhmm._crf.texts import TextReader
 from skhmm._crf.training import Schedule
 from skhmm._crf.weights import Weights
-from skhmm._estimators.counting import Counted
-from skhmm._estimators.crf import ConditionalRandomField, Lesson, check_lengths, out_of_fold
+from skhmm._estimators.crf import ConditionalRandomField, TrainingSet, check_lengths, out_of_fold
+from skhmm._estimators.hmm import HMMState
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.segmenting import Segmenter
-from skhmm._text.checks import Symbol, check_texts, check_weights
-from skhmm._text.gold import read_segmented, read_words
-from skhmm._text.units import STATES
+from skhmm._segmentation.gold import read_segmented
+from skhmm._segmentation.units import STATES
+from skhmm._validation.checks import Symbol, check_texts, check_weights
+from skhmm._validation.gold import read_words
 
 
 class CRFSegmenter(Segmenter, ConditionalRandomField):
@@ -71,7 +72,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         self.verbose = verbose
         self.n_jobs = n_jobs
 
-    def _lesson(self, X: Any, y: Any, sample_weight: Any) -> Lesson:
+    def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         self._check_word_lists()
         texts, words = check_texts(X), read_words(y)
         gold = read_segmented(texts, words, sample_weight)
@@ -82,7 +83,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         ]
         lengths = check_lengths(wanted, len(STATES))
 
-        def fit_hmm(wanted: np.ndarray) -> Counted:
+        def fit_hmm(wanted: np.ndarray) -> HMMState:
             return HMMSegmenter().fit(texts, words, weights * wanted)._fitted()
 
         parts = []
@@ -90,15 +91,21 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
             reader = _reader(hmm)
             parts += [reader(reader.alphabet.read(wanted[chunk])) for chunk in chunks]
         settings, hmm = {"scheme": "BMES", "paired": False}, fit_hmm(lengths > 0)
-        return Lesson(Features.joined(parts), gold.labels, gold.weights, [*STATES], settings, hmm)
+        return TrainingSet(
+            Features.joined(parts), gold.labels, gold.weights, [*STATES], settings, hmm
+        )
 
     def _model(
-        self, settings: dict[str, Any], classes: list[Symbol], weights: Weights, hmm: Counted | None
-    ) -> SegmentField:
+        self,
+        settings: dict[str, Any],
+        classes: list[Symbol],
+        weights: Weights,
+        hmm: HMMState | None,
+    ) -> CRFSegmentModel:
         if hmm is None or settings["scheme"] != "BMES":
             raise ValueError("it is no segmenter")
-        return SegmentField(_reader(hmm), weights)
+        return CRFSegmentModel(_reader(hmm), weights)
 
 
-def _reader(hmm: Counted) -> TextReader:
+def _reader(hmm: HMMState) -> TextReader:
     return TextReader(hmm.model, list(hmm.counts.vocabularies["words"]))

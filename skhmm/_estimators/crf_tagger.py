@@ -8,19 +8,19 @@ import numpy as np
 
 from skhmm._crf.dicts import read_dicts
 from skhmm._crf.features import Features
-from skhmm._crf.models import TagField
+from skhmm._crf.models import CRFTagModel
 from skhmm._crf.tokens import MAX_COLUMNS, TokenReader, split_columns
 from skhmm._crf.training import Schedule, batches
 from skhmm._crf.weights import Weights
-from skhmm._estimators.base import check_number, sorted_tags
-from skhmm._estimators.counting import Counted
-from skhmm._estimators.crf import ConditionalRandomField, Lesson, check_lengths, out_of_fold
-from skhmm._estimators.decoders import split
+from skhmm._decoding.decoders import split
+from skhmm._estimators.crf import ConditionalRandomField, TrainingSet, check_lengths, out_of_fold
+from skhmm._estimators.hmm import HMMState
 from skhmm._estimators.hmm_tagger import HMMTagger
 from skhmm._estimators.tagging import Tagger, choose_scheme
-from skhmm._models.counts import sum_cells
-from skhmm._text.checks import Symbol, check_symbols
-from skhmm._text.gold import TaggedSentences, read_tagged
+from skhmm._hmm.counts import sum_cells
+from skhmm._validation.checks import Symbol, check_number, check_symbols
+from skhmm._validation.gold import TaggedSentences, read_tagged
+from skhmm._validation.symbols import places_in, sorted_tags
 
 # Dicts are flattened into strings, so this many tokens at a time.
 _DICT_CHUNK = 4096
@@ -79,10 +79,10 @@ class CRFTagger(Tagger, ConditionalRandomField):
         self.verbose = verbose
         self.n_jobs = n_jobs
 
-    def _lesson(self, X: Any, y: Any, sample_weight: Any) -> Lesson:
+    def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         gold = read_tagged(X, y, sample_weight)
         lengths, classes = check_lengths(gold.tokens, len(gold.tags)), sorted_tags(gold.tags)
-        labels = _places(gold.tags, classes)[gold.labels]
+        labels = places_in(classes, gold.tags)[gold.labels]
         scheme = choose_scheme(self.scheme, classes, _count_steps(gold, labels))
         scheme = str(scheme) if isinstance(scheme, str) else scheme
         first = int(np.flatnonzero(lengths)[0])
@@ -92,7 +92,9 @@ class CRFTagger(Tagger, ConditionalRandomField):
         if isinstance(token, Mapping):
             chunks = batches(lengths, _DICT_CHUNK)
             parts = [read_dicts(gold.tokens[chunk], chunk.start) for chunk in chunks]
-            return Lesson(Features.joined(parts), labels, gold.weights, classes, settings, None)
+            return TrainingSet(
+                Features.joined(parts), labels, gold.weights, classes, settings, None
+            )
 
         _check_columns(n_columns, f"The number of columns in sentence {first} of X")
         words = check_symbols(split_columns(gold.tokens, n_columns)[0], "X", "token")
@@ -100,36 +102,35 @@ class CRFTagger(Tagger, ConditionalRandomField):
         weights = np.zeros(len(lengths))
         weights[lengths > 0] = gold.weights
 
-        def fit_hmm(wanted: np.ndarray) -> Counted:
+        def fit_hmm(wanted: np.ndarray) -> HMMState:
             return HMMTagger(scheme=scheme).fit(words, tags, weights * wanted)._fitted()
 
         parts = []
         for hmm, chunks in out_of_fold(fit_hmm, words, len(classes)):
-            reader = TokenReader(n_columns, hmm.model, _places(hmm.classes, classes))
+            reader = TokenReader(n_columns, hmm.model, places_in(classes, hmm.classes))
             parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
         hmm = fit_hmm(lengths > 0)
-        return Lesson(Features.joined(parts), labels, gold.weights, classes, settings, hmm)
+        return TrainingSet(Features.joined(parts), labels, gold.weights, classes, settings, hmm)
 
     def _model(
-        self, settings: dict[str, Any], classes: list[Symbol], weights: Weights, hmm: Counted | None
-    ) -> TagField:
+        self,
+        settings: dict[str, Any],
+        classes: list[Symbol],
+        weights: Weights,
+        hmm: HMMState | None,
+    ) -> CRFTagModel:
         if hmm is None:
-            return TagField(read_dicts, weights)
+            return CRFTagModel(read_dicts, weights)
         _check_columns(settings["n_columns"], "The number of columns")
         reader = TokenReader(settings["n_columns"], hmm.model, np.arange(len(classes)))
         # In order of appearance, so the common words come early.
         words = list(hmm.counts.vocabularies["symbols"])
-        return TagField(reader, reader.summarise(words, weights))
+        return CRFTagModel(reader, reader.summarise(words, weights))
 
 
 def _check_columns(n_columns: Any, name: str) -> None:
     if n_columns is not None:
         check_number(n_columns, name, 1, MAX_COLUMNS, Integral)
-
-
-def _places(tags: list[Symbol], classes: list[Symbol]) -> np.ndarray:
-    places = {tag: place for place, tag in enumerate(classes)}
-    return np.array([places[tag] for tag in tags], np.int64)
 
 
 def _count_steps(gold: TaggedSentences, labels: np.ndarray) -> np.ndarray:

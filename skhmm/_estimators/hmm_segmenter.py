@@ -4,17 +4,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skhmm._estimators.counting import Counted, HiddenMarkovModel
-from skhmm._estimators.decoders import SegmentDecoder
-from skhmm._estimators.saving import require
+from skhmm._decoding.decoders import SegmentDecoder
+from skhmm._estimators.hmm import HiddenMarkovModel, HMMState
 from skhmm._estimators.segmenting import Segmenter
-from skhmm._models.classic import ClassicSegmenter
-from skhmm._models.contextual_segmenter import ContextualSegmenter
-from skhmm._models.counts import Counts
-from skhmm._models.segmentation import count_segmented
-from skhmm._text.checks import check_texts, describe
-from skhmm._text.gold import read_segmented
-from skhmm._text.units import STATES, Alphabet
+from skhmm._hmm.classic import ClassicSegmenter
+from skhmm._hmm.counts import Counts
+from skhmm._hmm.segmenter.counting import count_segmented
+from skhmm._hmm.segmenter.model import ContextualSegmenter
+from skhmm._persistence.arrays import require
+from skhmm._segmentation.gold import read_segmented
+from skhmm._segmentation.units import STATES, Alphabet
+from skhmm._validation.checks import check_texts, describe
 
 
 class HMMSegmenter(Segmenter, HiddenMarkovModel):
@@ -77,7 +77,7 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
         counts = count_segmented(gold, self._MODELS[self.model].layout)
         return counts, {"scheme": "BMES", "paired": False}
 
-    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Counted:
+    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> HMMState:
         counted = super()._restore(settings, arrays)
         require(counted.classes == list(STATES) and settings["scheme"] == "BMES", "wrong states")
         for vocabulary in counted.counts.vocabularies.values():

@@ -7,16 +7,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from skhmm._estimators.base import check_number
-from skhmm._estimators.counting import HiddenMarkovModel
-from skhmm._estimators.decoders import MAX_NODES, MAX_TOKENS
+from skhmm._decoding.decoders import MAX_NODES, MAX_TOKENS
+from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.tagging import Tagger
-from skhmm._models.classic import ClassicTagger, counts_of_tables
-from skhmm._models.contextual_tagger import ContextualTagger
-from skhmm._models.counts import Counts
-from skhmm._text.checks import Symbol, as_list, check_symbols, describe
-from skhmm._text.gold import check_tag_count, read_tagged
-from skhmm._text.symbols import number_symbols
+from skhmm._hmm.classic import ClassicTagger, counts_of_tables
+from skhmm._hmm.counts import Counts
+from skhmm._hmm.tagger.model import ContextualTagger
+from skhmm._validation.checks import Symbol, as_list, check_number, check_symbols, describe
+from skhmm._validation.gold import check_tag_count, read_tagged
+from skhmm._validation.symbols import number_symbols
 
 
 class HMMTagger(Tagger, HiddenMarkovModel):
@@ -130,15 +129,15 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         X, y : lists of lists
             The tokens and their tags.
         """
-        learnt = self._fitted()
-        if learnt.settings["model"] != "classic":
+        state = self._fitted()
+        if state.settings["model"] != "classic":
             raise ValueError('Only a tagger fitted with model="classic" can draw sentences.')
         check_number(length, "length", 0, self._decoder().max_length, Integral)
-        most = min(10 * MAX_TOKENS // max(length, 1), MAX_NODES // len(learnt.classes))
+        most = min(10 * MAX_TOKENS // max(length, 1), MAX_NODES // len(state.classes))
         check_number(n_sentences, "n_sentences", 0, most, Integral)
-        symbols, labels = learnt.model.sample(n_sentences, length, check_random_state(random_state))
-        words = np.array(learnt.tallies.vocabulary("symbols"), object)
-        tags = np.array(learnt.classes, object)
+        symbols, labels = state.model.sample(n_sentences, length, check_random_state(random_state))
+        words = np.array(state.view.vocabulary("symbols"), object)
+        tags = np.array(state.classes, object)
         return words[symbols].tolist(), tags[labels].tolist()
 
 

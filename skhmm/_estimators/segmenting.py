@@ -5,14 +5,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from skhmm._estimators import tasks
+from skhmm._decoding import tasks
+from skhmm._decoding.decoders import Chunk, SegmentDecoder, SpanDecoder
+from skhmm._decoding.parallel import run
 from skhmm._estimators.base import ChainEstimator, Predictions
-from skhmm._estimators.decoders import Chunk, SegmentDecoder, SpanDecoder
-from skhmm._estimators.parallel import run
-from skhmm._text.checks import check_texts
-from skhmm._text.gold import read_words
-from skhmm._text.matching import check_spelling, span_f1
-from skhmm._text.word_lists import UserWords, check_lexicon
+from skhmm._scoring import span_f1
+from skhmm._segmentation.user_words import UserWords, check_lexicon
+from skhmm._validation.checks import check_texts
+from skhmm._validation.gold import read_words
+from skhmm._validation.words import check_spelling
 
 
 class _Source(NamedTuple):
@@ -36,7 +37,7 @@ class _Cached(NamedTuple):
 
 
 class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Needs `favour(words)`, which prepares a lexicon, on what was learnt."""
+    """Needs `weighted_lexicon(words)`, which prepares a lexicon, on what was learnt."""
 
     user_words: Any
     lexicon: Any
@@ -55,12 +56,14 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
             cached = _Cached(SegmentDecoder(self._fitted().model), _Source(), _Source())
         elif cached.user_words.is_still(words) and cached.lexicon.is_still(lexicon):
             return cached.decoder
-        forced, favoured = cached.decoder.user_words, cached.decoder.lexicon
+        forced, weighted = cached.decoder.user_words, cached.decoder.lexicon
         if not cached.user_words.is_still(words):
             forced = None if words is None else UserWords(words)
         if not cached.lexicon.is_still(lexicon):
-            favoured = None if lexicon is None else self._fitted().favour(check_lexicon(lexicon))
-        decoder = SegmentDecoder(cached.decoder.model, forced, favoured)
+            weighted = (
+                None if lexicon is None else self._fitted().weighted_lexicon(check_lexicon(lexicon))
+            )
+        decoder = SegmentDecoder(cached.decoder.model, forced, weighted)
         self._cached_decoder = _Cached(decoder, _Source.of(words), _Source.of(lexicon))
         return decoder
 

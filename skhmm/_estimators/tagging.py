@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._estimators import tasks
+from skhmm._decoding import tasks
+from skhmm._decoding.decoders import Chunk, TagDecoder
+from skhmm._decoding.interface import UNFIXED
+from skhmm._decoding.parallel import run
 from skhmm._estimators.base import ChainEstimator, Predictions
-from skhmm._estimators.decoders import Chunk, TagDecoder
-from skhmm._estimators.parallel import run
-from skhmm._models.interface import UNFIXED
-from skhmm._text.checks import (
+from skhmm._scoring import span_f1, token_accuracy
+from skhmm._validation.checks import (
     Rows,
     Symbol,
     check_rows,
@@ -19,9 +20,8 @@ from skhmm._text.checks import (
     describe,
     split_pairs,
 )
-from skhmm._text.gold import is_cut_otherwise
-from skhmm._text.matching import span_f1, token_accuracy
-from skhmm._text.schemes import detect_scheme
+from skhmm._validation.gold import is_cut_otherwise
+from skhmm._validation.schemes import detect_scheme
 
 
 def choose_scheme(scheme: Any, classes: list[Symbol], label_pairs: np.ndarray) -> str | None:
@@ -38,8 +38,8 @@ class Tagger(ChainEstimator):
     def _decoder(self) -> TagDecoder:
         decoder = self._cached_decoder
         if decoder is None:
-            learnt = self._fitted()
-            decoder = TagDecoder(learnt.model, learnt.classes, learnt.settings["paired"])
+            state = self._fitted()
+            decoder = TagDecoder(state.model, state.classes, state.settings["paired"])
             self._cached_decoder = decoder
         return decoder
 

@@ -9,7 +9,6 @@ import math
 
 import numpy as np
 
-from skhmm._compile import kernel
 from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import (
     FAN_IN,
@@ -21,6 +20,7 @@ from skhmm._inference.lattice import (
     first_way,
     layer_size,
 )
+from skhmm._numba.compile import kernel
 
 _MAX_STEPS = 200_000_000
 
@@ -52,18 +52,24 @@ def in_range(lattice: Lattice, add: bool) -> Lattice:
     return balanced
 
 
-def own_flows(lattice: Lattice, balanced: Lattice, flows: np.ndarray) -> np.ndarray:
+def own_transitions(
+    lattice: Lattice, balanced: Lattice, expected_transitions: np.ndarray
+) -> np.ndarray:
     """Turn the flows of what `in_range` returned into those of the lattice that it was given."""
-    return flows if balanced is lattice else _gather(lattice, balanced.layers, flows)
+    return (
+        expected_transitions
+        if balanced is lattice
+        else _gather(lattice, balanced.layers, expected_transitions)
+    )
 
 
 @kernel
-def _gather(lattice: Lattice, layers: np.ndarray, flows: np.ndarray) -> np.ndarray:
-    own = np.zeros(len(lattice.steps))
+def _gather(lattice: Lattice, layers: np.ndarray, expected_transitions: np.ndarray) -> np.ndarray:
+    own = np.zeros(len(lattice.edge_weights))
     for layer in range(len(layers)):
         first, given = lattice.layers[layer, FIRST_STEP], layers[layer, FIRST_STEP]
         for step in range(layers[layer, FAN_IN] * layer_size(layers, layer)):
-            own[first + step] += flows[given + step]
+            own[first + step] += expected_transitions[given + step]
     return own
 
 
@@ -91,7 +97,7 @@ def _balance(lattice: Lattice, balanced: Lattice, add: bool) -> None:
                 source, step = first_way(lattice.layers, layer, node)
                 for a in range(fan_in):
                     log_value = logs[before + source + a * groups] if layer > first else 0.0
-                    ways[a] = math.log(lattice.steps[step + a * size]) + log_value
+                    ways[a] = math.log(lattice.edge_weights[step + a * size]) + log_value
                     top = max(top, ways[a])
                 for a in range(fan_in):
                     ways[a] = math.exp(ways[a] - top)

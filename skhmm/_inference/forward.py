@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, signed, unsigned
 from skhmm._inference.lattice import (
     FAN_IN,
     FIRST_NODE,
@@ -15,20 +14,21 @@ from skhmm._inference.lattice import (
     Lattice,
     layer_size,
 )
-from skhmm._simd.blocks import (
+from skhmm._numba.blocks import (
     BLOCK,
     MARK_BASE,
     MAX_MARK,
     any_between,
-    eight,
     high_twice,
     larger,
     low_twice,
     marked,
     read,
+    splat,
     unmarked,
     write,
 )
+from skhmm._numba.compile import inlined, kernel, signed, unsigned
 
 # A layer is rescaled when its greatest value leaves this range.
 _LOW, _HIGH = 1e-100, 1e20
@@ -67,8 +67,8 @@ def _into_four_pairs(lattice: Lattice, layer: int, last: Any, add: bool) -> Any:
     step = lattice.layers[layer, FIRST_STEP]
     weights = read(lattice.weights, lattice.layers[layer, FIRST_NODE], BLOCK)
     # Weighing the steps first shortens what must wait for the last layer.
-    low = low_twice(last) * (read(lattice.steps, step, BLOCK) * weights)
-    high = high_twice(last) * (read(lattice.steps, step + BLOCK, BLOCK) * weights)
+    low = low_twice(last) * (read(lattice.edge_weights, step, BLOCK) * weights)
+    high = high_twice(last) * (read(lattice.edge_weights, step + BLOCK, BLOCK) * weights)
     if add:
         return low + high
     low_marks, high_marks = read(_EACH_TWICE, 0, BLOCK), read(_EACH_TWICE, BLOCK, BLOCK)
@@ -92,14 +92,14 @@ def _into_groups(
     """
     fan_in, groups, fan_out, first_node, first_step = lattice.layers[layer]
     size, stop = groups * fan_out, before + fan_in * groups
-    node, group, choice, tops, faint = signed(0), 0, 0, eight(0.0), False
+    node, group, choice, tops, faint = signed(0), 0, 0, splat(0.0), False
     while node < size:
-        count, found, marks = min(fan_out - choice, BLOCK), eight(0.0), eight(MARK_BASE + group)
+        count, found, marks = min(fan_out - choice, BLOCK), splat(0.0), splat(MARK_BASE + group)
         source, step = before + group, first_step + node
         while True:
-            arriving = eight(values[unsigned(source)]) * read(lattice.steps, step, count)
+            arriving = splat(values[unsigned(source)]) * read(lattice.edge_weights, step, count)
             found = found + arriving if add else larger(found, marked(arriving, marks))
-            source, step, marks = source + groups, step + size, marks + eight(groups)
+            source, step, marks = source + groups, step + size, marks + splat(groups)
             if source >= stop:
                 break
         found = _noted(found, sources, here + node, add)
@@ -135,7 +135,7 @@ def sweep(
     a sum, it says at the start of each layer whether the scale changes there. Returns the log of
     the end node's unscaled value, that node's place in `sources`, and whether a value was lifted.
     """
-    layers, last = lattice.layers, eight(1.0)
+    layers, last = lattice.layers, splat(1.0)
     write(values, 0, last)
     before, free, here, log_scale, lifted = signed(0), signed(1), signed(1), 0.0, False
     for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, unsigned
-from skhmm._simd.blocks import MAX_MARK
+from skhmm._numba.blocks import MAX_MARK
+from skhmm._numba.compile import inlined, kernel, unsigned
 
 # The columns of `Lattice.layers`.
 FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
@@ -37,7 +37,7 @@ class Lattice(NamedTuple):
     layers: np.ndarray  # int32 (layers, 5)
     labels: np.ndarray  # int32 (nodes,)
     weights: np.ndarray  # float64 (nodes,)
-    steps: np.ndarray  # float32 or float64 (steps,)
+    edge_weights: np.ndarray  # float32 or float64 (steps,)
 
 
 @inlined

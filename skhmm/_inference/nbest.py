@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from skhmm._compile import inlined, kernel, signed
 from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, first_way, layer_size
-from skhmm._simd.hints import briefly
+from skhmm._numba.compile import inlined, kernel, signed
+from skhmm._numba.hints import no_unroll
 
 # The columns of a detour: the path that it leaves, the layer where it does, and the node before.
 _PARENT, _LAYER, _SOURCE = range(3)
@@ -50,10 +50,10 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
                     groups, size = layers[layer, GROUPS], layer_size(layers, layer)
                     node = signed(sources[start + node])
                     best_step = step + (node - other) // groups * size
-                    top = values[here + node] * lattice.steps[best_step]
+                    top = values[here + node] * lattice.edge_weights[best_step]
                     for _ in range(layers[layer, FAN_IN]):
-                        briefly()
-                        odds = min(values[here + other] * lattice.steps[step] / top, 1.0)
+                        no_unroll()
+                        odds = min(values[here + other] * lattice.edge_weights[step] / top, 1.0)
                         if other != node and odds > 0:
                             log_weight = ranking[found] + math.log(odds)
                             _offer(ranking, detours, log_weight, found, layer, other)

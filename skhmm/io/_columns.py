@@ -8,7 +8,7 @@ from itertools import chain
 from numbers import Integral
 from typing import Any, NamedTuple, overload
 
-from skhmm._text.checks import check_rows, check_same_lengths, describe
+from skhmm._validation.checks import check_rows, check_same_lengths, describe
 
 from ._corpus import Corpus, Sentence, check_strings, check_tagged, read_corpus, write_corpus
 from ._files import File, Lines, trim

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, overload
 
-from skhmm._text.checks import describe
+from skhmm._validation.checks import describe
 
 from ._corpus import Corpus, Sentence, check_tagged, read_corpus, write_corpus
 from ._files import File, Lines

@@ -8,7 +8,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from skhmm._text.checks import Rows, check_rows, check_same_lengths, check_symbols, describe
+from skhmm._validation.checks import Rows, check_rows, check_same_lengths, check_symbols, describe
 
 from ._files import File, Lines, open_lines, open_output
 

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from skhmm._text.checks import describe
+from skhmm._validation.checks import describe
 
 File = str | os.PathLike[str] | IO[Any] | io.IOBase
 

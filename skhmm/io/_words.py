@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Set
 from typing import Any
 
-from skhmm._text.checks import as_list, check_texts
+from skhmm._validation.checks import as_list, check_texts
 
 from ._corpus import Sentence, read_sentences, write_corpus
 from ._files import File, Lines

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skhmm._text.matching import Comparison, Spans
-from skhmm._text.schemes import ChunkTags
+from skhmm._scoring import Comparison, LabelledSpans
+from skhmm._validation.schemes import ChunkTags
 
 
 def compare_entities(tokens: Comparison, scheme: str | None = None) -> Comparison:
@@ -15,13 +15,13 @@ def compare_entities(tokens: Comparison, scheme: str | None = None) -> Compariso
     return Comparison(gold, predicted, tags.type_names, tokens.n_sentences)
 
 
-def _previous_tags(tags: ChunkTags, tokens: Spans) -> np.ndarray:
+def _previous_tags(tags: ChunkTags, tokens: LabelledSpans) -> np.ndarray:
     previous = np.roll(tokens.labels, 1)
     previous[np.diff(tokens.sentences, prepend=-1) > 0] = tags.boundary
     return previous
 
 
-def _entities(tags: ChunkTags, tokens: Spans, scheme: str | None) -> Spans:
+def _entities(tags: ChunkTags, tokens: LabelledSpans, scheme: str | None) -> LabelledSpans:
     labels, previous = tokens.labels, _previous_tags(tags, tokens)
     types = tags.types[labels]
     inside = types >= 0
@@ -31,10 +31,12 @@ def _entities(tags: ChunkTags, tokens: Spans, scheme: str | None) -> Spans:
     if scheme is not None:
         kept = tags.is_well_formed(previous[first], labels[first], labels[last], scheme)
         first, last = first[kept], last[kept]
-    return Spans(tokens.sentences[first], tokens.starts[first], tokens.ends[last], types[first])
+    return LabelledSpans(
+        tokens.sentences[first], tokens.starts[first], tokens.ends[last], types[first]
+    )
 
 
-def _closest_scheme(tags: ChunkTags, gold: Spans) -> str:
+def _closest_scheme(tags: ChunkTags, gold: LabelledSpans) -> str:
     # Unlike training, scoring cannot do without a scheme, so any share of faults is accepted.
     schemes = tags.fitting_schemes()
     if not schemes:

@@ -7,16 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._text.checks import Symbol, check_rows, check_same_lengths, check_symbols, describe
-from skhmm._text.matching import (
-    Comparison,
-    Counts,
-    compare_tokens,
-    compare_words,
-    read_answers,
-    split_words,
-)
-from skhmm._text.schemes import read_chunk_tags
+from skhmm._scoring import Comparison, SpanCounts, compare_tokens, compare_words, read_answers
+from skhmm._validation.checks import Symbol, check_rows, check_same_lengths, check_symbols, describe
+from skhmm._validation.schemes import read_chunk_tags
+from skhmm._validation.words import split_words
 from skhmm.metrics._entities import compare_entities
 from skhmm.metrics._tables import format_table
 
@@ -167,14 +161,14 @@ def _accuracy(right: np.ndarray) -> dict[str, Any]:
     return {"tokens": len(right), "accuracy": _share(right)}
 
 
-def _scores(counts: Counts) -> dict[str, Any]:
+def _scores(counts: SpanCounts) -> dict[str, Any]:
     values = counts.precision, counts.recall, counts.f1, int(counts.gold), int(counts.predicted)
     return dict(zip(_SCORES, values, strict=True))
 
 
 def _scores_by_label(comparison: Comparison) -> dict[Symbol, dict[str, Any]]:
     rows = zip(comparison.labels, *comparison.counts(), strict=True)
-    return {label: _scores(Counts(*counts)) for label, *counts in rows}
+    return {label: _scores(SpanCounts(*counts)) for label, *counts in rows}
 
 
 def _confusions(tokens: Comparison, words: Sequence[Symbol] | None) -> list[dict[str, Any]]:

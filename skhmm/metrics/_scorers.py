@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from sklearn.metrics import make_scorer
 
-from skhmm._text.matching import span_f1
+from skhmm._scoring import span_f1
 from skhmm.metrics._scores import entity_f1_score, token_f1_score
 
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._text.checks import Symbol, as_list, describe
-from skhmm._text.matching import (
+from skhmm._scoring import (
     Answers,
-    Counts,
+    SpanCounts,
     compare_tokens,
     compare_words,
     first_other_words,
     ratio,
     read_answers,
 )
+from skhmm._validation.checks import Symbol, as_list, describe
 from skhmm.metrics._entities import compare_entities
 
 _AVERAGES = ("micro", "macro", "weighted", None)
@@ -70,7 +70,7 @@ def token_f1_score(
     else:
         ignored = {ignore} if isinstance(ignore, str | int | np.integer | None) else set(ignore)
         chosen = [i for i in _occurring(counts) if comparison.labels[i] not in ignored]
-    return _average(Counts(*(np.append(values, 0)[chosen] for values in counts)), average)
+    return _average(SpanCounts(*(np.append(values, 0)[chosen] for values in counts)), average)
 
 
 def word_f1_score(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
@@ -148,7 +148,7 @@ def entity_f1_score(
     else:
         tokens = compare_words(_without_spaces(gold), _without_spaces(predicted), tagged=True)
     counts = compare_entities(tokens, scheme if strict else None).counts(sample_weight)
-    return _average(Counts(*(values[_occurring(counts)] for values in counts)), average)
+    return _average(SpanCounts(*(values[_occurring(counts)] for values in counts)), average)
 
 
 def _without_spaces(answers: Answers) -> Answers:
@@ -157,12 +157,12 @@ def _without_spaces(answers: Answers) -> Answers:
     return answers._replace(words=words)
 
 
-def _occurring(counts: Counts) -> np.ndarray:
+def _occurring(counts: SpanCounts) -> np.ndarray:
     # A sentence of weight 0 is absent, so its labels must not dilute a macro average.
     return np.flatnonzero(counts.gold + counts.predicted)
 
 
-def _average(counts: Counts, average: str | None) -> Any:
+def _average(counts: SpanCounts, average: str | None) -> Any:
     if average not in _AVERAGES:
         raise ValueError(f"average must be one of {_AVERAGES}, got {describe(average)}.")
     if average is None:

@@ -1,0 +1,166 @@
+"""Decoders take a chunk of sentences to a model's lattice, and paths back to users' answers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from skhmm._decoding.interface import SegmentModel, TagModel
+from skhmm._inference.lattice import Lattice
+from skhmm._inference.posteriors import spare_for_pruned
+from skhmm._segmentation.answers import character_marginals, spell_words, word_spans
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.units import GAP, JOIN, STATES
+from skhmm._segmentation.user_words import NOTHING_FORCED, UserWords, impose_words
+from skhmm._structures.symbols import to_text
+from skhmm._unicode.characters import character_table
+from skhmm._validation.checks import Symbol, lengths_of
+
+MAX_TOKENS = 2_000_000
+# The most tokens times tags in one sentence, where every tag is a candidate.
+MAX_NODES = 250_000_000
+
+# A chunk's lattice should stay in the processor's cache, and outweigh the calls that make it.
+_CHUNK_POSITIONS, _CHUNK_NODES = 6144, 65_536
+# The probability that a token's pruned tags share.
+_PRUNED_SHARE = 1e-3
+# What a cut keeps where a rule forbids it: too little to see, but the log-loss is finite.
+_HELD_SHARE = 1e-10
+
+
+class Chunk(NamedTuple):
+    """Some of the sentences that the user passed."""
+
+    items: Sequence[Any]
+    first: int = 0  # The number of the first of them.
+    fixed: Sequence[Sequence[int]] | None = None  # A tagger's fixed labels.
+
+    def part(self, start: int, stop: int) -> "Chunk":
+        fixed = None if self.fixed is None else self.fixed[start:stop]
+        return Chunk(self.items[start:stop], self.first + start, fixed)
+
+
+class Decoder(Protocol):
+    model: Any
+    n_labels: int
+    chunk_size: int
+    max_length: int
+    unit: str  # What a length counts.
+
+    def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        """Return the best answers, if the model gives them without the steps below."""
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        """Return what the model reads, and each sentence's number of positions."""
+
+    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice: ...
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]: ...
+
+    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]: ...
+
+
+def split(flat: Any, lengths: Any) -> list[Any]:
+    """Cut a list or an array into consecutive pieces."""
+    pieces, stop = [], 0
+    for length in lengths:
+        pieces.append(flat[stop : (stop := stop + length)])
+    return pieces
+
+
+class TagDecoder:
+    unit = "tokens"
+
+    def __init__(self, model: TagModel, classes: Sequence[Symbol], paired: bool) -> None:
+        self.model = model
+        self.n_labels = len(classes)
+        self.chunk_size, self.max_length = _CHUNK_POSITIONS, MAX_TOKENS
+        if not model.prunes:
+            self.chunk_size = min(_CHUNK_POSITIONS, _CHUNK_NODES // len(classes))
+            self.max_length = min(MAX_TOKENS, MAX_NODES // len(classes))
+        self.paired = paired
+        self._classes = np.array(classes, dtype=object)
+
+    def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        path = self.model.best_path(chunk.items) if chunk.fixed is None else None
+        return None if path is None else self.answers(chunk, None, path)
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        return self.model.read(chunk.items, chunk.first), lengths_of(chunk.items)
+
+    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
+        fixed = None
+        if chunk.fixed is not None:
+            fixed = np.array([label for row in chunk.fixed for label in row], np.int64)
+        return self.model.lattice(read, lengths, fixed, relaxed)
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        rows = split(self._classes.take(path).tolist(), map(len, chunk.items))
+        if self.paired:
+            return [list(zip(*row, strict=True)) for row in zip(chunk.items, rows, strict=True)]
+        return rows
+
+    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
+        lengths = lengths_of(chunk.items)
+        if self.model.prunes:
+            spare_for_pruned(marginals, lengths, self.model.legal, _PRUNED_SHARE)
+        return split(marginals, lengths.tolist())
+
+
+class SegmentDecoder:
+    unit = "characters"
+    n_labels = len(STATES)
+    chunk_size = _CHUNK_POSITIONS
+
+    def __init__(
+        self,
+        model: SegmentModel,
+        user_words: UserWords | None = None,
+        lexicon: WeightedLexicon | None = None,
+    ) -> None:
+        self.model = model
+        self.max_length = model.max_length
+        self.user_words = user_words
+        self.lexicon = lexicon
+        self._forced = NOTHING_FORCED if user_words is None else user_words.forced
+        self._separator = "\n" if user_words is None else user_words.separator
+
+    def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        words = self.model.best_words(chunk.items, self.lexicon, self._forced, ord(self._separator))
+        return None if words is None else self._rows(*words)
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        units = self.model.alphabet.read(chunk.items)
+        if self.user_words is not None:
+            impose_words(character_table(units.codes), units, self._forced)
+        return units, units.lengths
+
+    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
+        return self.model.lattice(read, self.lexicon, relaxed)
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        return self._rows(*spell_words(read, path, ord(self._separator)))
+
+    def _rows(self, spelt: np.ndarray, numbers: np.ndarray, n_words: np.ndarray) -> list[Any]:
+        # Making strings costs most, so equal words share one, and one split makes them all.
+        words = to_text(spelt).split(self._separator)
+        if len(words) <= len(numbers):
+            words = np.fromiter(words, object, len(words)).take(numbers).tolist()
+        return split(words, n_words.tolist())
+
+    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
+        joined = read.table[:, GAP] == JOIN
+        held = np.flatnonzero(joined | np.roll(joined, 1))
+        marginals[held] = np.maximum(marginals[held], _HELD_SHARE)
+        return split(character_marginals(read, marginals), map(len, chunk.items))
+
+
+class SpanDecoder(SegmentDecoder):
+    """Answers with offsets in place of words."""
+
+    def best_at_once(self, chunk: Chunk) -> None:
+        return None
+
+    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        starts, stops, n_words = word_spans(read, path)
+        return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())

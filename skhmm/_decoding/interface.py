@@ -1,0 +1,75 @@
+"""What the estimators ask of a model."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from skhmm._inference.lattice import Lattice
+from skhmm._segmentation.answers import SpeltWords
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.units import Alphabet, Units
+from skhmm._segmentation.user_words import Forced
+from skhmm._validation.checks import Rows
+
+# In an array of fixed labels: the model chooses.
+UNFIXED = -1
+
+
+class Model(Protocol):
+    # Whether weights of zero can let a path fall behind without bound.
+    has_zeros: bool = False
+
+
+class TagModel(Model, Protocol):
+    legal: np.ndarray  # (K + 1, K + 1), as `legal_steps` gives it
+    prunes: bool  # Whether some legal tags are no candidates.
+
+    def read(self, rows: Rows, first: int) -> Any:
+        """Check tokens and turn them into arrays; `first` numbers the rows in errors."""
+
+    def lattice(
+        self, tokens: Any, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
+    ) -> Lattice:
+        """`relaxed` asks that no legal path has weight zero."""
+
+    def best_path(self, rows: Rows) -> np.ndarray | None:
+        """Read, build the lattice and find its best paths in one kernel, or decline with None.
+
+        Each return to Python costs a short call much of its time, and makes a thread wait.
+        """
+        return None
+
+
+class SegmentModel(Model, Protocol):
+    alphabet: Alphabet
+    max_length: int = 30_000_000  # in characters
+
+    def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
+        """`lexicon` is a lexicon, prepared for this model."""
+
+    def best_words(
+        self, texts: Sequence[str], lexicon: WeightedLexicon | None, forced: Forced, separator: int
+    ) -> SpeltWords | None:
+        """Like a tagger's `best_path`, with `spell_words` as the last step."""
+        return None
+
+
+class Generative(Protocol):
+    """What an HMM has besides. `read` is what a tagger's `read` gives, or a segmenter's units."""
+
+    transitions: np.ndarray  # (K + 1, K): P(next | previous), with the start last
+
+    def log_likelihoods(self, read: Any, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """Turn the log total weights of a lattice into log-likelihoods."""
+
+    def emission_probabilities(self, read: Any) -> np.ndarray:
+        """Return P(symbol | label), positions by labels."""
+
+
+def fix_labels(weights: np.ndarray, fixed: np.ndarray | None) -> np.ndarray:
+    """Zero the weights, positions by labels, of all but the fixed labels."""
+    if fixed is not None:
+        positions = np.flatnonzero(fixed != UNFIXED)
+        weights[positions] *= fixed[positions, None] == np.arange(weights.shape[1])
+    return weights

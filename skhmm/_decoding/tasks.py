@@ -1,0 +1,95 @@
+"""The questions that a lattice answers. Each task gives one result for each sentence of a chunk."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from skhmm._decoding.decoders import Chunk, Decoder
+from skhmm._inference.balance import in_range
+from skhmm._inference.forward import best_paths, log_totals
+from skhmm._inference.lattice import Lattice
+from skhmm._inference.nbest import nbest_paths
+from skhmm._inference.posteriors import posteriors
+
+Task = Callable[[Decoder, Chunk], Iterable[Any]]
+# Gives its results, and for each sentence a log-weight that is minus infinity if it has no path.
+_Solver = Callable[[Decoder, Chunk, Any, Lattice], tuple[Any, np.ndarray]]
+
+
+def attempts(
+    solver: _Solver, decoder: Decoder, chunk: Chunk, relaxed: bool = False
+) -> list[tuple[int, Any]]:
+    """Run a solver, and run it again without zeros on each sentence that had no path.
+
+    Returns the results of each run, after the number of its first sentence.
+    """
+    read, lengths = decoder.read(chunk)
+    lattice = decoder.lattice(chunk, read, lengths, relaxed)
+    results, log_weights = solver(decoder, chunk, read, lattice)
+    runs = [(chunk.first, results)]
+    if -math.inf in log_weights.tolist():
+        if relaxed:
+            cause = "the fixed tags" if chunk.fixed is not None else "the tags seen in training"
+            raise ValueError(f"Sentence {chunk.first} has no legal tag sequence with {cause}.")
+        for index in np.flatnonzero(log_weights == -math.inf).tolist():
+            runs += attempts(solver, decoder, chunk.part(index, index + 1), True)
+    return runs
+
+
+def _solve(solver: _Solver, decoder: Decoder, chunk: Chunk) -> list[Any]:
+    (_, results), *retries = attempts(solver, decoder, chunk)
+    for number, [result] in retries:
+        results[number - chunk.first] = result
+    return results
+
+
+def ready(decoder: Decoder, lattice: Lattice, add: bool) -> Lattice:
+    return in_range(lattice, add) if decoder.model.has_zeros else lattice
+
+
+def _best(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> tuple[Any, np.ndarray]:
+    path, log_weights = best_paths(ready(decoder, lattice, False))
+    return decoder.answers(chunk, read, path), log_weights
+
+
+def best(decoder: Decoder, chunk: Chunk) -> list[Any]:
+    return decoder.best_at_once(chunk) or _solve(_best, decoder, chunk)
+
+
+def _marginals(
+    decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
+) -> tuple[Any, np.ndarray]:
+    table, totals = posteriors(ready(decoder, lattice, True), decoder.n_labels, np.empty(0))
+    return decoder.probabilities(chunk, read, table), totals
+
+
+def marginals(decoder: Decoder, chunk: Chunk) -> list[Any]:
+    return _solve(_marginals, decoder, chunk)
+
+
+def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:
+    def solver(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> Any:
+        paths, log_weights = nbest_paths(ready(decoder, lattice, False), n)
+        totals = log_totals(ready(decoder, lattice, True))
+        found = np.isfinite(log_weights)
+        # Rounding may leave an only path a hair above the total.
+        log_probabilities = np.minimum(log_weights - np.nan_to_num(totals)[:, None], 0)
+        n_found = found.sum(axis=1).tolist()
+        # A sentence that has run out of paths repeats its best, which is sure to be well formed.
+        lengths = np.diff(lattice.bounds) - 1
+        ranks = [
+            decoder.answers(chunk, read, np.where(found[:, rank].repeat(lengths), path, paths[0]))
+            for rank, path in enumerate(paths[: max([*n_found, 1])])
+        ]
+        rows = zip(zip(*ranks, strict=True), log_probabilities.tolist(), n_found, strict=True)
+        return [list(zip(row[:size], scores, strict=False)) for row, scores, size in rows], totals
+
+    return _solve(solver, decoder, chunk)
+
+
+def likelihoods(decoder: Decoder, chunk: Chunk) -> list[Any]:
+    read, lengths = decoder.read(chunk)
+    totals = log_totals(ready(decoder, decoder.lattice(chunk, read, lengths, False), True))
+    return decoder.model.log_likelihoods(read, lengths, totals).tolist()

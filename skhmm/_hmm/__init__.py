@@ -1,0 +1,1 @@
+"""Hidden Markov models: from counts to tables, and from tables to lattices."""

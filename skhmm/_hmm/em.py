@@ -1,0 +1,220 @@
+"""Expectation-maximisation for the classic model: expected counts, and the models made of them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial, reduce
+from itertools import pairwise
+from operator import add
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from skhmm._decoding import tasks
+from skhmm._decoding.decoders import Chunk, Decoder, TagDecoder
+from skhmm._decoding.parallel import run
+from skhmm._estimators.hmm import HiddenMarkovModel, HMMState
+from skhmm._hmm.classic import counts_of_tables
+from skhmm._hmm.counts import Counts, CountsView, share, sum_cells
+from skhmm._inference.balance import own_transitions
+from skhmm._inference.lattice import Lattice, chain_table
+from skhmm._inference.posteriors import posteriors
+from skhmm._numba.compile import kernel, unsigned
+from skhmm._validation.checks import Symbol, lengths_of
+
+# The most symbols times states. A fit needs up to 200 bytes for each.
+MAX_CELLS = 20_000_000
+# In the first model, new symbols share so little that the known ones keep their probabilities.
+_NEW_SHARE = 1e-12
+
+
+class Raw(NamedTuple):
+    """The user's sentences, with those that are labelled or weigh nothing emptied."""
+
+    sentences: Chunk
+    weights: np.ndarray
+    n_jobs: int | None
+
+
+class Tables(NamedTuple):
+    """A classic model's counts. They are dense, since any state may emit any raw symbol."""
+
+    transitions: np.ndarray  # (K + 1, K), with the start last
+    emissions: np.ndarray  # (V, K)
+
+    @classmethod
+    def of(cls, view: CountsView, n_symbols: int) -> "Tables":
+        (symbols, labels), counts = view.emissions
+        emissions = sum_cells(symbols, labels, counts, (n_symbols, view.n_labels))
+        return cls(view.label_pairs()[:, :-1], emissions)
+
+    def log_likelihood(self, model: Any) -> float:
+        """Return the log-probability of these counts, less any steps that the scheme forbids."""
+        steps, cells = (self.transitions > 0) & model.legal[:, :-1], self.emissions > 0
+        symbols = np.flatnonzero(cells.any(axis=1))
+        emitted = model.emissions(symbols)[:-1][cells[symbols]]
+        with np.errstate(divide="ignore"):
+            stepped = self.transitions[steps] @ np.log(model.transitions[steps])
+            return float(stepped + self.emissions[cells] @ np.log(emitted))
+
+
+class Family:
+    """The classic models that share states, symbols and settings, and differ in their tables."""
+
+    def __init__(
+        self,
+        template: HiddenMarkovModel,
+        classes: list[Symbol],
+        symbols: list[Symbol],
+        settings: dict[str, Any],
+        labelled: CountsView | None = None,
+    ) -> None:
+        if len(symbols) * len(classes) > MAX_CELLS:
+            raise ValueError(
+                f"The classic model would hold an expected count for each of {len(symbols):,} "
+                f"symbols in each of {len(classes):,} states, and the limit is {MAX_CELLS:,} "
+                f"counts. Replace the rarest tokens by one symbol, or use fewer states."
+            )
+        self.template, self.classes, self.symbols = template, classes, symbols
+        self.settings, self._labelled = settings, labelled
+
+    def model(self, tables: Tables, smoothing: float | None = None) -> HiddenMarkovModel:
+        layout = self.template._MODELS["classic"].layout
+        counts = counts_of_tables(
+            tables.transitions, tables.emissions.T, self.classes, self.symbols, layout
+        )
+        if self._labelled is not None:
+            # Which runs a segmenter keeps whole is for labelled text alone to say.
+            for name in layout.keys() - {"emissions", "transitions"}:
+                counts.add_rows(name, self._labelled.rows(name))
+        counts.n_sentences = counts.total_weight = float(tables.transitions[-1].sum()) or 1.0
+        settings = self.settings | ({} if smoothing is None else {"smoothing": smoothing})
+        model = type(self.template)(**self.template.get_params(deep=False))
+        return model._keep(model._from_counts(counts, settings))
+
+    def random_start(self, raw_counts: Counts, random: np.random.RandomState) -> HiddenMarkovModel:
+        """Return a model whose states each take a random part of every symbol's frequency."""
+        (*_, symbols, _), counts = raw_counts.rows("emissions")
+        frequencies = np.bincount(symbols + 1, counts)[1:, None]
+        size = len(self.classes)
+        # States that start nearly alike take many steps to part, which looks like convergence.
+        transitions = random.exponential(size=(size + 1, size))
+        emissions = frequencies * random.exponential(size=(len(self.symbols), size))
+        return self.model(Tables(transitions, emissions), 0.0)
+
+    def extended_start(self, start: HMMState) -> HiddenMarkovModel:
+        """Return `start`, with each new symbol as likely to be in a state as a known type is."""
+        known = Tables.of(start.view, len(start.counts.vocabularies["symbols"])).emissions
+        types = share(known, known.sum(axis=1, keepdims=True)).sum(axis=0)
+        emissions = np.empty((len(self.symbols), len(self.classes)))
+        emissions[: len(known)] = start.model.emissions(np.arange(len(known)))[:-1]
+        emissions[: len(known)] *= known.sum(axis=0)
+        emissions[len(known) :] = types * _NEW_SHARE * known.sum() / types.sum() / len(emissions)
+        return self.model(Tables(start.model.transitions, emissions), 0.0)
+
+
+class _NumberedDecoder(TagDecoder):
+    """Looks the tokens up once for all iterations: the models of a family number them alike."""
+
+    def __init__(self, decoder: TagDecoder, symbols: np.ndarray, offsets: np.ndarray) -> None:
+        vars(self).update(vars(decoder))
+        self._symbols, self._offsets = symbols, offsets
+
+    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+        offsets = self._offsets[chunk.first : chunk.first + len(chunk.items) + 1]
+        return self._symbols[offsets[0] : offsets[-1]], np.diff(offsets)
+
+
+def _decoders(first: HiddenMarkovModel, raw: Raw) -> Callable[[HiddenMarkovModel], Decoder]:
+    """Return what gives each model's decoder for the raw sentences."""
+    decoder = first._likelihood_decoder()
+    if not isinstance(decoder, TagDecoder):
+        return lambda model: model._likelihood_decoder()
+    symbols = np.concatenate(run(_read, decoder, raw.sentences, raw.n_jobs))
+    offsets = np.append(0, np.cumsum(lengths_of(raw.sentences.items)))
+    return lambda model: _NumberedDecoder(cast(TagDecoder, model._decoder()), symbols, offsets)
+
+
+def _read(decoder: Decoder, chunk: Chunk) -> list[np.ndarray]:
+    return [decoder.read(chunk)[0]]
+
+
+def em_iterations(
+    family: Family, model: HiddenMarkovModel, kept: Tables | None, raw: Raw, max_iter: int
+) -> Iterator[tuple[HiddenMarkovModel, float]]:
+    """Yield each model in turn, with the log-likelihood of the raw sentences and `kept`."""
+    decoder_of, n_symbols = _decoders(model, raw), len(family.symbols)
+    tables, _ = _expect(decoder_of(model), n_symbols, raw)
+    for iteration in range(1, max_iter + 1):
+        model = family.model(tables if kept is None else Tables(*map(np.add, tables, kept)))
+        if iteration < max_iter:
+            tables, log_likelihood = _expect(decoder_of(model), n_symbols, raw)
+        else:
+            totals = run(tasks.likelihoods, decoder_of(model), raw.sentences, raw.n_jobs)
+            log_likelihood = float(raw.weights @ totals)
+        if kept is not None:
+            log_likelihood += kept.log_likelihood(model._fitted().model)
+        yield model, log_likelihood
+
+
+class _Piece(NamedTuple):
+    """The posteriors of some sentences that weigh the same."""
+
+    symbols: np.ndarray
+    marginals: np.ndarray
+    expected_transitions: np.ndarray
+    log_likelihood: float
+    weight: float
+
+
+def _expect(decoder: Decoder, n_symbols: int, raw: Raw) -> tuple[Tables, float]:
+    """Return the expected counts of the raw sentences, and their log-likelihood."""
+    task = partial(_weighted_pieces, raw.weights)
+    fold = partial(_add_up, n_symbols, decoder.n_labels)
+    shares = run(task, decoder, raw.sentences, raw.n_jobs, fold=fold)
+    expected_transitions, emissions, log_likelihood = (
+        reduce(add, parts) for parts in zip(*shares, strict=True)
+    )
+    return Tables(
+        chain_table(expected_transitions, decoder.n_labels)[:, :-1], emissions
+    ), log_likelihood
+
+
+def _weighted_pieces(weights: np.ndarray, decoder: Decoder, chunk: Chunk) -> Iterator[_Piece]:
+    """Flows are summed over a lattice, so each run of equal weights gets one of its own."""
+    present = np.flatnonzero(lengths_of(chunk.items))
+    weights = weights[chunk.first + present]
+    firsts = np.flatnonzero(np.diff(weights, prepend=-1))
+    runs = pairwise([*present[firsts].tolist(), len(chunk.items)])
+    for (start, stop), weight in zip(runs, weights[firsts].tolist(), strict=True):
+        # As in decoding, a sentence of probability zero takes the paths with the fewest zeros.
+        for _, piece in tasks.attempts(partial(_piece, weight), decoder, chunk.part(start, stop)):
+            yield piece
+
+
+def _piece(
+    weight: float, decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
+) -> tuple[_Piece, np.ndarray]:
+    balanced = tasks.ready(decoder, lattice, True)
+    expected_transitions = np.zeros(len(balanced.edge_weights))
+    marginals, totals = posteriors(balanced, decoder.n_labels, expected_transitions)
+    expected_transitions = own_transitions(lattice, balanced, expected_transitions)
+    symbols = decoder.model.symbols(read)
+    return _Piece(symbols, marginals, expected_transitions, float(totals.sum()), weight), totals
+
+
+def _add_up(n_symbols: int, n_labels: int, pieces: Iterable[_Piece]) -> list[Any]:
+    expected_transitions, emissions = np.zeros((n_labels + 1) ** 2), np.zeros((n_symbols, n_labels))
+    log_likelihood = 0.0
+    for piece in pieces:
+        expected_transitions += piece.weight * piece.expected_transitions
+        _add_rows(emissions, piece.symbols, piece.marginals, piece.weight)
+        log_likelihood += piece.weight * piece.log_likelihood
+    return [(expected_transitions, emissions, log_likelihood)]
+
+
+@kernel
+def _add_rows(table: np.ndarray, symbols: np.ndarray, rows: np.ndarray, weight: float) -> None:
+    for position in range(len(rows)):
+        if 0 <= symbols[position] < len(table):
+            symbol = unsigned(symbols[position])
+            for label in range(rows.shape[1]):
+                table[symbol, label] += weight * rows[position, label]

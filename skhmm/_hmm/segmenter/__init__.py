@@ -1,0 +1,1 @@
+"""The contextual segmenter, and the counting that the classic one shares."""

@@ -1,0 +1,115 @@
+"""What every segmenter's model shares: its counts, its legal steps and the runs it keeps whole."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skhmm._hmm.counts import Counts, CountsView, CountTable, Layout
+from skhmm._inference.lattice import Lattice, chain
+from skhmm._segmentation.gold import SegmentedTexts
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.units import (
+    BEGIN,
+    GAP,
+    SINGLE,
+    START,
+    STATE_OF_CUTS,
+    STATES,
+    STOP,
+    Units,
+    folded_spans,
+)
+from skhmm._structures.spans import Spans, index_spans
+from skhmm._structures.symbols import to_codes, to_strings
+from skhmm._unicode.characters import N_SCRIPTS, N_SPACED, SCRIPT, character_table
+from skhmm._validation.schemes import legal_steps
+
+LEGAL = legal_steps(STATES, "BMES")
+
+# Units that follow one of their own script, with their states.
+RUNS: Layout = {"runs": (("symbols", 0), ("labels", 0))}
+WORDS: Layout = {"words": (("words", 0),)}
+_LONGEST_WORD = 24
+
+# A script is a guest if it has less than this share of the units and of cuts in its runs.
+_GUEST_SHARE, _GUEST_CUTS = 1 / 5, 1 / 4
+
+_LEXICON_MASS = 1e6
+_FIRST_ORDER_GAIN = 5.0
+
+# The states that each rule for the gap after a unit allows.
+_ALLOWED = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [1, 0, 1, 0]], np.float64)
+
+
+def count_segmented(gold: SegmentedTexts, layout: Layout) -> Counts:
+    counts = Counts(layout)
+    units, labels, table = gold.units, gold.labels.astype(np.int8), gold.units.table
+    counts.number("labels", STATES)
+    symbols = _number(counts, "symbols", folded_spans(units, slice(None), slice(None)))
+    counts.add_sentences(gold.lengths, gold.weights, symbols=symbols, labels=labels)
+
+    weights = np.repeat(gold.weights, gold.lengths)
+    scripts = first_characters(list(counts.vocabularies["symbols"]))[symbols, SCRIPT]
+    in_run = np.zeros(len(labels), bool)
+    in_run[1:] = (scripts[1:] == scripts[:-1]) & (table[1:, START] == table[:-1, STOP])
+    in_run[np.cumsum(gold.lengths)[:-1]] = False
+    runs = CountTable([symbols, labels], weights).select(in_run & (scripts < N_SPACED))
+    counts.add_rows("runs", runs.summed())
+
+    if "words" in layout:
+        lasts = np.flatnonzero(labels & 1)
+        firsts = np.append(0, lasts + 1)[:-1]
+        kept = (lasts > firsts) & (lasts - firsts < _LONGEST_WORD)
+        words = _number(counts, "words", folded_spans(units, firsts[kept], lasts[kept]))
+        counts.add_rows("words", CountTable([words], weights[lasts[kept]]).summed())
+    return counts
+
+
+def _number(counts: Counts, vocabulary: str, spans: Spans) -> np.ndarray:
+    firsts = index_spans(spans)[1]
+    is_new = firsts == np.arange(len(firsts))
+    strings = to_strings(Spans(spans.codes, spans.starts[is_new], spans.stops[is_new]))
+    return counts.number(vocabulary, strings)[np.cumsum(is_new)[firsts] - 1]
+
+
+def first_characters(symbols: Sequence[str]) -> np.ndarray:
+    """Return the row of the character table for the first character of each unit."""
+    codes = to_codes("".join([symbol[0] for symbol in symbols]))
+    return character_table(codes)[codes]
+
+
+def whole_scripts(view: CountsView) -> list[int]:
+    """Return the scripts, digits among them, that are guests in the training data."""
+    scripts = first_characters(view.vocabulary("symbols"))[:, SCRIPT]
+    (symbols, _), counts = view.emissions
+    sizes = np.bincount(scripts[symbols], counts, N_SCRIPTS)
+    (symbols, labels), counts = view.rows("runs")
+    joins = np.bincount(scripts[symbols], counts, N_SCRIPTS)
+    cuts = np.bincount(scripts[symbols], counts * np.isin(labels, (BEGIN, SINGLE)), N_SCRIPTS)
+    guests = (sizes < _GUEST_SHARE * sizes.sum()) & ((cuts < _GUEST_CUTS * joins) | (joins == 0))
+    return np.flatnonzero(guests[:N_SPACED]).tolist()
+
+
+def state_chain(
+    units: Units, weights: np.ndarray, steps: np.ndarray, lexicon: WeightedLexicon | None
+) -> Lattice:
+    """Return a first-order lattice over B, E, M and S that obeys the rules for the gaps."""
+    weights[:-1] *= _ALLOWED[units.table[:, GAP]]
+    if lexicon is not None:
+        by_pattern = np.delete(lexicon.gains(units), np.cumsum(units.lengths + 1) - 1, axis=0)
+        weights[:-1, STATE_OF_CUTS] *= by_pattern.reshape(-1, 4, 4).max(axis=2)
+    return chain(units.lengths, weights, steps)
+
+
+def lexicon_gains(occurrences: np.ndarray) -> np.ndarray:
+    """Return the gain of each new word, given how often training saw its units, cut otherwise.
+
+    The longer the list, the less likely any one of its entries is to be meant.
+    """
+    return 1 + _LEXICON_MASS / max(len(occurrences), 100) / (1 + occurrences)
+
+
+def even_lexicon(words: list[str]) -> WeightedLexicon:
+    """Return a lexicon for a first-order model, which cannot tell what training says against it."""
+    gains = np.minimum(lexicon_gains(np.zeros(len(words))), _FIRST_ORDER_GAIN)
+    return WeightedLexicon(words, gains)

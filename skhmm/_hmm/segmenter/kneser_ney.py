@@ -1,0 +1,160 @@
+"""The contextual segmenter's tables: a Kneser-Ney trigram model of (unit, state) pairs, and two
+factors that ask outright where words end.
+
+At unit c, after a and b, a *pattern* is four gaps as bits that are set for a cut: 1 before a,
+2 before b, 4 before c and 8 after c. So ``pattern & 7`` is the states of a and b, and
+``pattern >> 1``, a *pair*, is those of b and c. The boundary is a unit with a cut on each side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._hmm.counts import share, sum_cells
+from skhmm._numba.compile import inlined, uncompiled
+from skhmm._numba.hints import aligned
+from skhmm._structures.entries import Entries, build_entries
+from skhmm._structures.hashing import index_keys, pair_keys
+
+# The discounts of a count of 1 and of 2 or more; the same for single units.
+_DISCOUNTS, _UNIT_DISCOUNTS = (0.95, 1.6), (0.7, 0.7)
+# Pseudo-counts: for steps between states, for a step given the unit before, and for a gap.
+STEP_COUNT, _AFTER_COUNT, _GAP_COUNT = 0.3, 12.0, 0.25
+# The factors overlap with the language model, so each counts for less than it claims.
+_GAP_POWER, _CLASS_POWER, _CUT_ODDS = 0.85, 0.35, 0.65
+# Units are classed by kind, and by how often they are a word alone.
+_ALONE_BINS = (0.05, 0.15, 0.4)
+
+MAX_UNITS = 2**21
+
+_PAIRS = np.arange(8)
+_GAP_OF_PAIR = _PAIRS >> 1 & 1
+
+
+class TrigramTables(NamedTuple):
+    """A pattern's weight is ``(lean * unigram + bigram) * backoff + trigram``.
+
+    The two factors, for the classes of a and b and for the gap between them, are multiplied into
+    `backoff` and `trigram`.
+    """
+
+    by_unit: (
+        np.ndarray
+    )  # float32 (units, 16): by pair, `bigram_backoff` as b and then `unigram` as c
+    classes: np.ndarray  # int32 (units,): a class is 4 * kind + bin
+    n_classes: int
+    bigram_rows: np.ndarray  # a hash table
+    # By pair, `bigram` as (b, c) and then `backoff` as (a, b). Unseen bigrams go by their classes.
+    by_bigram: np.ndarray  # float32 (bigrams + classes * classes, 16)
+    trigrams: Entries  # numbered by pattern
+
+
+@inlined
+def trigram_key(a: int, b: int, c: int) -> int:
+    return (a * MAX_UNITS + b) * MAX_UNITS + c
+
+
+def _by_history(by_pair: np.ndarray) -> np.ndarray:
+    """Sum over the last gap of a pair, keeping the shape."""
+    return by_pair + by_pair[..., _PAIRS ^ 4]
+
+
+def _discount(counts: np.ndarray, sizes: tuple[float, float], smoothing: float) -> np.ndarray:
+    usual = np.interp(counts, (0, 1, 2), (0, *sizes))
+    if smoothing == 1:
+        return usual
+    # Smoothing multiplies the odds of the part that is given up.
+    return share(counts * smoothing * usual, smoothing * usual + counts - usual)
+
+
+def build_tables(
+    trigrams: list[np.ndarray],
+    patterns: np.ndarray,
+    counts: np.ndarray,
+    kinds: np.ndarray,
+    smoothing: float,
+) -> TrigramTables:
+    """Smooth the counts of distinct (a, b, c, pattern) rows. `kinds` numbers each unit's kind."""
+    # The largest table is made last, when the smoothing has freed its own arrays.
+    lower, weights = _smooth(trigrams, patterns, counts, kinds, smoothing)
+    keys = uncompiled(trigram_key)(trigrams[0].astype(np.int64), *trigrams[1:])
+    return TrigramTables(*lower, build_entries(keys, patterns, weights))
+
+
+def _smooth(
+    trigrams: list[np.ndarray],
+    patterns: np.ndarray,
+    counts: np.ndarray,
+    kinds: np.ndarray,
+    smoothing: float,
+) -> tuple[tuple[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]:
+    """Return all the tables but that of the trigrams, and the weight of each trigram."""
+    n_units, n_kinds = len(kinds), int(kinds.max()) + 1
+    keys = np.concatenate([pair_keys(*trigrams[1:]), pair_keys(*trigrams[:2])])
+    bigram_rows, rows, firsts = index_keys(keys, room=len(keys) // 8)
+    bc, ab = rows.reshape(2, -1)
+    n_bigrams, n_classes = len(firsts), 4 * n_kinds
+    by_bigram = aligned((n_bigrams + n_classes**2, 16), 0, np.float32)
+    by_bigram[:, 8:] = 1
+
+    discounts = _discount(counts, _DISCOUNTS, smoothing)
+    histories = ab * 8 + (patterns & 7)
+    totals = np.bincount(histories, counts)[histories]
+    backoffs = ab * 16 + (8 + (patterns & 7))
+    by_bigram.ravel()[backoffs] = np.bincount(histories, discounts)[histories] / totals
+    weights = ((counts - discounts) / totals).astype(np.float32)
+    del keys, backoffs
+
+    # Lower orders count the contexts that something has been seen in, not how often.
+    contexts = np.bincount(bc * 8 + (patterns >> 1), np.minimum(counts, 1))
+    cells = np.flatnonzero(contexts > 0)
+    bigram, pair, counts = cells >> 3, cells & 7, contexts[cells]
+    left, right = (
+        np.concatenate(columns)[firsts] for columns in (trigrams[1::-1], trigrams[:0:-1])
+    )
+    b, c, seen = left[bigram], right[bigram], np.minimum(counts, 1)
+
+    def by_pair(index: np.ndarray, values: np.ndarray, size: int = n_units) -> np.ndarray:
+        return sum_cells(index, pair, values, (size, 8))
+
+    before, after = by_pair(c, seen), by_pair(b, seen)
+    steps = before.sum(axis=0)
+    step = (steps + STEP_COUNT) / _by_history(steps + STEP_COUNT)
+    discounts = _discount(before, _UNIT_DISCOUNTS, smoothing)
+    spare = share(_by_history(discounts.sum(axis=0)), _by_history(steps), 1)
+    n_outcomes = np.count_nonzero(before.any(axis=1)) + n_kinds
+    unigram = share(before - discounts, _by_history(steps)) + spare * step / n_outcomes
+
+    discounts = _discount(counts, _DISCOUNTS, smoothing)
+    totals = _by_history(by_pair(b, counts))
+    by_bigram[bigram, pair] = (counts - discounts) / totals[b, pair]
+    prior = _AFTER_COUNT * smoothing
+    step_odds = (after / step + prior) / (_by_history(after) + prior)
+    bigram_backoff = share(_by_history(by_pair(b, discounts)), totals, 1) * step_odds**2
+
+    alone = (before[:, 6:].sum(axis=1) + 0.1) / (before.sum(axis=1) + 1)
+    classes = kinds * 4 + np.digitize(alone, _ALONE_BINS)
+    pair_prior = (steps + 1) / (steps.sum() + 8)
+    in_classes = by_pair(classes[b] * n_classes + classes[c], seen, n_classes**2)
+    odds = (in_classes / pair_prior + 8) / (in_classes.sum(axis=1, keepdims=True) + 8)
+    by_classes = odds**_CLASS_POWER * _CUT_ODDS ** (_PAIRS >> 2)
+
+    def gap_probs(index: np.ndarray, values: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        cuts = sum_cells(index, _GAP_OF_PAIR[pair], values, prior.shape) + prior
+        return cuts / (cuts[:, :1] + cuts[:, 1:])
+
+    kind_pairs = kinds[left] * n_kinds + kinds[right]
+    gap_prior = np.tile(2 * np.bincount(_GAP_OF_PAIR, pair_prior), (n_kinds**2, 1))
+    by_kinds = gap_probs(kind_pairs[bigram], seen, gap_prior)
+    gaps = gap_probs(bigram, counts, (_GAP_COUNT * smoothing * by_kinds).take(kind_pairs, axis=0))
+
+    class_pairs = np.append(classes[left] * n_classes + classes[right], np.arange(n_classes**2))
+    by_kinds = by_kinds.reshape(n_kinds, n_kinds, 2).repeat(4, axis=0).repeat(4, axis=1)
+    gaps = np.vstack([gaps, by_kinds.reshape(-1, 2)]).astype(np.float32) ** np.float32(_GAP_POWER)
+    factors = by_classes.astype(np.float32).take(class_pairs, axis=0) * gaps[:, _GAP_OF_PAIR]
+    by_bigram[:, 8:] *= factors
+    weights *= factors.ravel().take(histories)
+
+    by_unit = aligned((n_units, 16), 0, np.float32)
+    by_unit[:, :8], by_unit[:, 8:] = bigram_backoff, unigram
+    return (by_unit, classes.astype(np.int32), n_classes, bigram_rows, by_bigram), weights

@@ -1,0 +1,173 @@
+"""What its neighbours say about a tag: the contextual tagger's factors, each raised to its power.
+
+Below, a word w has the tag t, the word before it has u, and the one before that v. The factors
+overlap, so each counts for less than it claims. The boundary is the last word and the last tag.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._hmm.counts import CountTable, sum_cells
+from skhmm._hmm.tagger.candidates import Candidates, owners_of
+from skhmm._hmm.tagger.witten_bell import interpolate, split_mass
+from skhmm._structures.entries import Entries, build_entries
+from skhmm._structures.hashing import ABSENT, index_keys, number_rows, pair_keys, table_of
+
+_PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.75, 0.67, 0.52, 0.65
+_SIDE_POWERS = 0.52, 0.45, 0.28
+_BIGRAM_BACKOFF, _TRIGRAM_BACKOFF, _CLASS_BACKOFF, _WORD_BACKOFF = 20.0, 5.0, 3.0, 1.5
+_DISCOUNT = 0.8
+# As the outcome of a context, the rarest tags of a large set share the last of these columns.
+_MOST_COLUMNS = 32
+# Bounds each factor, so that their product fits single precision.
+_RANGE = 1e-10, 1e10
+
+# The sides of a word: the tags that it tells of.
+NEXT, PREVIOUS, AFTER_NEXT, _N_SIDES = range(4)
+# A pair's entry is numbered ``place of t * PLACES + place of u``, among the words' candidates.
+PLACES = 16
+
+
+class Contexts(NamedTuple):
+    bigrams: np.ndarray  # float32 (t, u): P(t | u) over P(t), or zero if the step is illegal
+    trigram_rows: np.ndarray  # int32 (t, u)
+    trigrams: np.ndarray  # float32 (rows, columns): by v, P(t | v, u) over P(t | u)
+    # By word and tag, how much likelier the word makes each tag on each side.
+    neighbours: np.ndarray  # float32 (contexts, sides, columns)
+
+
+def _raised(ratios: np.ndarray, power: float | np.ndarray) -> np.ndarray:
+    ratios = np.clip(ratios, *_RANGE, dtype=np.float32)
+    return np.power(ratios, np.asarray(power, np.float32), out=ratios)
+
+
+class TagChain:
+    """The probabilities of tags, given tags alone. `triples` counts (v, u, t)."""
+
+    def __init__(self, triples: CountTable, size: int, smoothing: float) -> None:
+        self._triples, self.smoothing = triples, smoothing
+        (v, u, t), counts = triples
+        pairs, skips = (sum_cells(first, t, counts, (size, size)) for first in (u, v))
+        totals = np.maximum(pairs.sum(axis=0), 1e-12)
+        self.pairs, self.prior = pairs, totals / totals.sum()
+        self.following = self._given_row(pairs)
+        # The boundary always has a column to itself.
+        ranks = np.argsort(np.argsort(np.append(-totals[:-1], -np.inf), kind="stable"))
+        self.columns = np.minimum(ranks, _MOST_COLUMNS - 1).astype(np.int32)
+        self.width = min(len(pairs), _MOST_COLUMNS)
+        sides = self.following, self._given_row(pairs.T), self._given_row(skips)
+        in_column = np.eye(self.width)[self.columns]
+        # By tag and side, the chance of each column.
+        self.by_side = np.stack([side @ in_column for side in sides], axis=1).astype(np.float32)
+
+    def _given_row(self, pairs: np.ndarray) -> np.ndarray:
+        rows, columns = np.nonzero(pairs)
+        lower = np.broadcast_to(self.prior, pairs.shape)
+        return interpolate(
+            lower, rows, columns, pairs[rows, columns], _BIGRAM_BACKOFF * self.smoothing
+        )
+
+    def bigrams(self, legal: np.ndarray) -> np.ndarray:
+        factors = _raised(self.following, _BIGRAM_POWER) * _raised(1 / self.prior, _PRIOR_POWER)
+        return np.ascontiguousarray((factors * legal).T)
+
+    def trigrams(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return `trigram_rows` and `trigrams`. Row u serves each t that never followed u."""
+        (v, u, t), counts = self._triples
+        (v, u, t), counts = CountTable([self.columns[v], u, t], counts).summed()
+        size, backoff = len(self.prior), _TRIGRAM_BACKOFF * self.smoothing
+        kept, left = split_mass(u * self.width + v, counts, size * self.width, backoff)
+        numbers, firsts = number_rows(u, t)
+        table = left.reshape(size, -1)[np.append(np.arange(size), u[firsts])]
+        table[size + numbers, v] += kept / self.following[u, t]
+        rows = np.tile(np.arange(size, dtype=np.int32), (size, 1))
+        rows[t, u] = size + numbers
+        return rows, _raised(table, _TRIGRAM_POWER)
+
+
+class WordPairs:
+    """The counts of (word, u, w, t) and (word, v, t), each (word, tag) numbered as a cell."""
+
+    def __init__(self, pairs: CountTable, skips: CountTable) -> None:
+        (before, u, w, t), self.counts = pairs
+        words = np.concatenate([before, w, skips.columns[0]])
+        tags = np.concatenate([u, t, skips.columns[1]])
+        numbers, firsts = number_rows(words, tags)
+        self.left, self.right, earlier = np.split(numbers, [len(w), 2 * len(w)])
+        self.cells = CountTable(
+            [words[firsts], tags[firsts]], np.bincount(self.right, self.counts, len(firsts))
+        )
+        self._sides = {
+            NEXT: CountTable([self.left, t], self.counts),
+            PREVIOUS: CountTable([self.right, u], self.counts),
+            AFTER_NEXT: CountTable([earlier, skips.columns[2]], skips.counts),
+        }
+
+    def neighbours(self, chain: TagChain, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return `Contexts.neighbours`, and the table from a (word or class, tag) to its row.
+
+        A cell backs off to its tag in its word's class, and one seen only once is left to that.
+        """
+        (words, tags), totals = self.cells
+        width = chain.width
+        (cells, sides, outcomes), counts = CountTable.joined(
+            [
+                CountTable(
+                    [cell, np.full(len(cell), side, np.int8), chain.columns[tag]], counts
+                ).summed()
+                for side, ((cell, tag), counts) in self._sides.items()
+            ]
+        )
+
+        def smoothed(lower: np.ndarray, rows: CountTable, backoff: float) -> np.ndarray:
+            (contexts, outcomes), counts = rows
+            # Smoothing multiplies the odds of the part that is given up.
+            discount = 1 / (1 + (1 / _DISCOUNT - 1) / chain.smoothing)
+            flat, k = lower.reshape(-1, width), backoff * chain.smoothing
+            return interpolate(flat, contexts, outcomes, counts, k, discount).reshape(lower.shape)
+
+        parents, firsts = number_rows(classes[words], tags)
+        shape = _N_SIDES * len(firsts), width
+        by_types = sum_cells(
+            _N_SIDES * parents[cells] + sides, outcomes, np.minimum(counts, 1), shape
+        )
+        by_tag, seen = chain.by_side, np.nonzero(by_types)
+        by_class = smoothed(
+            by_tag[tags[firsts]], CountTable([*seen], by_types[seen]), _CLASS_BACKOFF
+        )
+        common = totals > 1
+        rows = CountTable([_N_SIDES * (np.cumsum(common) - 1)[cells] + sides, outcomes], counts)
+        by_word = smoothed(by_class[parents[common]], rows.select(common[cells]), _WORD_BACKOFF)
+
+        # The first row is for a word and tag of which nothing is known.
+        owners = np.concatenate([[ABSENT], classes[words[firsts]], words[common]])
+        tags = np.concatenate([[ABSENT], tags[firsts], tags[common]])
+        ratios = np.concatenate([by_tag[-1:], by_class, by_word])
+        ratios /= by_tag[tags]
+        powers = np.array(_SIDE_POWERS)[:, None]
+        return _raised(ratios, powers), table_of(pair_keys(owners, tags))
+
+    def entries(self, chain: TagChain, known: Candidates) -> Entries:
+        """Return, by pair of words, a factor for each pair of candidates that they have had."""
+        (words, tags), totals = self.cells
+        owners = owners_of(known)
+        numbers, _ = number_rows(np.append(words, owners), np.append(tags, known.cells["tag"]))
+        places = np.full(len(numbers), ABSENT)
+        places[numbers[len(words) :]] = np.arange(len(owners)) - known.offsets[owners]
+        has_choice, is_candidate = (np.diff(known.offsets) > 1)[words], places != ABSENT
+        left, right = self.left, self.right
+        useful = (has_choice[left] | has_choice[right]) & is_candidate[left] & is_candidate[right]
+        (left, right), counts = CountTable([left, right], self.counts).select(useful)
+
+        keys = pair_keys(words[left], words[right])
+        pairs = index_keys(keys, room=len(keys))[1]
+        outcomes = np.bincount(pairs, np.minimum(counts, 1))[pairs]
+        shares = totals / np.bincount(words, totals)[words]
+        affinity = np.sqrt(chain.following / chain.prior)[tags[left], tags[right]]
+        expected = outcomes * shares[left] * shares[right] * affinity * chain.smoothing
+        return build_entries(
+            keys,
+            places[right] * PLACES + places[left],
+            _raised(1 + counts / expected, _PAIR_POWER),
+        )

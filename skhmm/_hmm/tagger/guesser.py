@@ -1,0 +1,170 @@
+"""P(tag | word) for any word, seen or not: its own counts, over a guess from its spelling.
+
+The guess is learnt from word types, each weighing 1, since a new word is more like the average
+entry of a vocabulary than the average token.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skhmm._hmm.counts import CountTable
+from skhmm._hmm.tagger.witten_bell import split_mass
+from skhmm._numba.compile import inlined
+from skhmm._numba.hints import no_unroll, prefetch
+from skhmm._numba.lanes import N_LANES, load, repeat, sqrt, store, sum_of
+from skhmm._structures.hashing import ABSENT, index_keys
+from skhmm._structures.spans import Spans
+from skhmm._unicode.characters import character_table
+from skhmm._unicode.spelling import (
+    BEGINNINGS,
+    CASELESS,
+    ENDINGS,
+    LENGTH,
+    N_FEATURES,
+    SHAPE,
+    WORD_CLASS,
+    describe_words,
+)
+
+# Witten-Bell's k for each feature, and for a word's own counts.
+_BACKOFF = np.zeros(N_FEATURES)
+_BACKOFF[SHAPE], _BACKOFF[LENGTH] = 5, 1
+_BACKOFF[ENDINGS:BEGINNINGS], _BACKOFF[BEGINNINGS:CASELESS] = 6, 2.5
+_WORD_BACKOFF = 1.4
+# The parts of a guess that go to the word's other casings, and to the kin of its known tags.
+_CASING_PART, _KIN_PART = 1 / 2, 1 / 4
+
+# Where a row's cells are, the probability that they leave to the back-off, and their total count.
+_ROW = np.dtype([("start", "u4"), ("stop", "u4"), ("left", "f4"), ("total", "f4")], align=True)
+# `kept` is what a count keeps of its row's probability.
+_CELL = np.dtype([("tag", "u4"), ("kept", "f4")], align=True)
+# The rows of the room that `tag_probs` works in.
+PROBS, _BY_SHAPE, _BY_ENDING, _BY_BEGINNING, _BY_LENGTH, N_WORK_ROWS = range(6)
+
+
+class Guesser(NamedTuple):
+    """Sparse rows over the tags: for each word, the boundary, each feature, and last for ABSENT."""
+
+    features: np.ndarray  # a hash table, from a feature's key to its row
+    rows: np.ndarray
+    cells: np.ndarray
+    # The other tags of the words with a tag, and last the tags of any word. Zeros pad the rows to
+    # whole blocks of lanes.
+    kin: np.ndarray  # float32 (tags + 1, padded tags)
+
+
+def build_guesser(
+    words: Spans, cells: CountTable, prior: np.ndarray, smoothing: float
+) -> tuple[Guesser, np.ndarray]:
+    """Learn from the counts of (word, tag). Also returns the row of each word's class."""
+    (owners, tags), counts = cells
+    n_words, n_tags = len(words.starts), len(prior)
+    shape = first_feature, _ = n_words + 1, n_tags
+    by_word = sparse.csr_array((counts, (owners, tags)), shape=shape)
+    as_type = counts / np.maximum(np.bincount(owners, counts), 1)[owners]
+    by_type = sparse.csr_array((as_type, (owners, tags)), shape=shape)
+
+    keys = describe_words(character_table(words.codes), words, np.arange(n_words))
+    present = keys != ABSENT
+    keys, bounds = keys[present], np.append(0, np.cumsum(present.sum(axis=1)))
+    features, numbers, firsts = index_keys(keys, room=len(keys) // 2)
+    has = sparse.csr_array((np.ones(len(keys)), numbers, bounds), shape=(n_words, len(firsts)))
+    rows = sparse.vstack([by_word, (by_type[:-1].T.tocsr() @ has).T.tocsr(), by_word[[-1]]], "csr")
+    features[:, 1] += first_feature * (features[:, 1] != ABSENT)
+
+    contexts = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
+    by_feature = _BACKOFF[keys[firsts] % N_FEATURES]
+    backoff = np.concatenate([np.full(first_feature, _WORD_BACKOFF), by_feature, [0]]) * smoothing
+    kept, left = split_mass(contexts, rows.data, len(backoff), backoff)
+    totals = np.bincount(contexts, rows.data, len(left))
+
+    kin = (by_type.T @ by_word.minimum(1)).toarray()
+    np.fill_diagonal(kin, 0)
+    kin = np.vstack([kin + prior, np.bincount(tags, as_type, n_tags) + n_tags * prior])
+    kin = np.pad(kin / kin.sum(axis=1, keepdims=True), [(0, 0), (0, -n_tags % N_LANES)])
+    guesser = Guesser(
+        features,
+        _records(_ROW, rows.indptr[:-1], rows.indptr[1:], left, totals),
+        _records(_CELL, rows.indices, kept),
+        np.ascontiguousarray(kin, np.float32),
+    )
+    return guesser, first_feature + numbers[bounds[1:] - N_FEATURES + WORD_CLASS]
+
+
+def _records(dtype: np.dtype, *columns: np.ndarray) -> np.ndarray:
+    return np.asarray(np.rec.fromarrays(columns, dtype)).view(dtype)
+
+
+@inlined
+def expect_words(guesser: Guesser, features: np.ndarray, word: int) -> None:
+    """Start fetching the cells of the word after this one, and the rows of the word after that."""
+    for feature in range(N_FEATURES):
+        row = features[min(word + 1, len(features) - 1), feature]
+        prefetch(guesser.cells, guesser.rows[row].start)
+        prefetch(guesser.rows, features[min(word + 2, len(features) - 1), feature])
+
+
+@inlined
+def _add_row(guesser: Guesser, row: int, scale: float, probs: np.ndarray) -> None:
+    for cell in range(guesser.rows[row].start, guesser.rows[row].stop):
+        no_unroll()
+        probs[guesser.cells[cell].tag] += np.float32(scale) * guesser.cells[cell].kept
+
+
+@inlined
+def _add_chain(guesser: Guesser, features: np.ndarray, probs: np.ndarray) -> float:
+    """Add up features that each back off to the one before. Returns what the first leaves."""
+    scale = 1.0
+    for link in range(len(features) - 1, -1, -1):
+        _add_row(guesser, features[link], scale, probs)
+        scale *= guesser.rows[features[link]].left
+    return max(scale, 1e-12)
+
+
+@inlined
+def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarray) -> None:
+    """Put P(tag | word) into ``work[PROBS]``, given the rows of the word and its features."""
+    probs, n_blocks = work[PROBS], work.shape[1] // N_LANES
+    for block in range(n_blocks):
+        no_unroll()
+        for row in range(_BY_SHAPE, N_WORK_ROWS):
+            store(work[row], block, repeat(0))
+    shape_left = _add_chain(guesser, features[SHAPE : SHAPE + 1], work[_BY_SHAPE])
+    length_left = _add_chain(guesser, features[LENGTH : LENGTH + 1], work[_BY_LENGTH])
+    ending_left = _add_chain(guesser, features[ENDINGS:BEGINNINGS], work[_BY_ENDING])
+    beginning_left = _add_chain(guesser, features[BEGINNINGS:CASELESS], work[_BY_BEGINNING])
+    total = 1e-35
+    for block in range(n_blocks):
+        no_unroll()
+        by_type = load(guesser.kin[-1], block) + repeat(1e-12)
+        by_shape = load(work[_BY_SHAPE], block) + repeat(shape_left) * by_type
+        by_ending = load(work[_BY_ENDING], block) + repeat(ending_left) * by_shape
+        beginning_odds = load(work[_BY_BEGINNING], block) / by_type + repeat(beginning_left)
+        length_odds = load(work[_BY_LENGTH], block) / by_shape + repeat(length_left)
+        store(probs, block, by_ending * sqrt(beginning_odds * length_odds))
+        total += sum_of(load(probs, block))
+
+    own, casings = guesser.rows[word], guesser.rows[features[CASELESS]]
+    guessed = 1.0 if word == ABSENT else own.left * (1 - _KIN_PART)
+    # The word is one of its own casings, and is taken out again below.
+    as_type = min(own.total, 1.0)
+    others = casings.total - as_type
+    each = guessed * _CASING_PART / max(others, 1.0) if others > 1e-3 * as_type else 0.0
+    for block in range(n_blocks):
+        no_unroll()
+        store(probs, block, load(probs, block) * repeat((guessed - each * others) / total))
+    _add_row(guesser, features[CASELESS], each * casings.total, probs)
+    if word != ABSENT:
+        all_kept = 1e-35
+        for cell in range(own.start, own.stop):
+            no_unroll()
+            all_kept += guesser.cells[cell].kept
+        _add_row(guesser, word, 1 - each * as_type / all_kept, probs)
+        for cell in range(own.start, own.stop):
+            scale = repeat(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
+            kin = guesser.kin[guesser.cells[cell].tag]
+            for block in range(n_blocks):
+                no_unroll()
+                store(probs, block, load(probs, block) + scale * load(kin, block))

@@ -1,0 +1,182 @@
+"""The default tagger: a second-order lattice over each token's candidates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._decoding.interface import UNFIXED, TagModel, fix_labels
+from skhmm._hmm.classic import additive_transitions
+from skhmm._hmm.counts import CountsView, CountTable, Layout
+from skhmm._hmm.tagger.candidates import (
+    CANDIDATE,
+    LEAST_CHUNK_ODDS,
+    LEAST_ODDS,
+    NO_CONTEXT,
+    Candidates,
+    TagFacts,
+    find_candidates,
+    no_candidates,
+    owners_of,
+    widen,
+)
+from skhmm._hmm.tagger.contexts import Contexts, TagChain, WordPairs
+from skhmm._hmm.tagger.guesser import Guesser, build_guesser
+from skhmm._hmm.tagger.lattice import build_lattice
+from skhmm._hmm.tagger.word_probs import WordProbs
+from skhmm._inference.forward import any_dead_end, best_paths
+from skhmm._inference.lattice import Lattice, chain, chain_steps
+from skhmm._numba.compile import DirectCall, kernel
+from skhmm._structures.entries import Entries
+from skhmm._structures.hashing import pair_keys
+from skhmm._structures.spans import Spans, find_spans, index_spans
+from skhmm._structures.symbols import join_tokens, spell, split_at_nul
+from skhmm._unicode.characters import CHARACTERS, Characters, all_filled, character_table
+from skhmm._validation.checks import Rows, lengths_of
+from skhmm._validation.schemes import standalone
+
+_LAYOUT: Layout = {
+    "emissions": tuple((name, at) for at in (-1, 0) for name in ("symbols", "labels")),
+    "transitions": tuple(("labels", at) for at in (-2, -1, 0)),
+    "skips": (("symbols", -2), ("labels", -2), ("labels", 0)),
+}
+_NO_TABLE = np.empty((0, 0))
+# `transitions` is for people to read, so it stays close to the counts.
+_SHOWN_COUNT = 0.01
+
+
+class Tokens(NamedTuple):
+    spans: Spans
+    words: np.ndarray  # int64: places in the vocabulary, or ABSENT
+
+
+class _Tables(NamedTuple):
+    places: np.ndarray  # a hash table of the vocabulary
+    vocabulary: Spans
+    known: Candidates
+    guesser: Guesser
+    facts: TagFacts
+    contexts: Contexts
+    pairs: Entries
+
+
+class ContextualTagger(TagModel):
+    layout = _LAYOUT
+    prunes = True
+
+    def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
+        self.legal = legal
+        vocabulary = spell([view.vocabulary("symbols")])
+        n_words, n_tags = len(vocabulary.starts), view.n_labels
+
+        tag_chain = TagChain(_boundary_last(view, "transitions", n_words), n_tags + 1, smoothing)
+        self._prior = tag_chain.prior[:-1] / tag_chain.prior[:-1].sum()
+        self.transitions = additive_transitions(tag_chain.pairs, legal, _SHOWN_COUNT * smoothing)
+
+        pairs = WordPairs(*(_boundary_last(view, name, n_words) for name in ("emissions", "skips")))
+        cells = pairs.cells.select((pairs.cells.columns[0] < n_words) & (pairs.cells.counts > 0))
+        word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
+        self._word_probs = WordProbs(vocabulary, word_counts)
+        guesser, classes = build_guesser(vocabulary, cells, self._prior, smoothing)
+        # The boundary has a class of its own.
+        classes = np.append(classes, len(guesser.rows))
+        neighbours, context_rows = pairs.neighbours(tag_chain, classes)
+        contexts = Contexts(tag_chain.bigrams(legal), *tag_chain.trigrams(), neighbours)
+        alone = np.flatnonzero(standalone(legal) & ~legal.all())
+        least_odds = LEAST_ODDS if legal.all() else LEAST_CHUNK_ODDS
+        facts = TagFacts(context_rows, tag_chain.columns, alone, least_odds)
+
+        every_word = Tokens(vocabulary, np.arange(n_words))
+        words, offsets, found = _candidates(every_word, no_candidates(), guesser, facts)
+        # The boundary's row is its word's or, if there was only one sentence, its class's.
+        keys = pair_keys(np.array([n_words, classes[-1]]), np.array(n_tags))
+        row = context_rows[np.isin(context_rows[:, 0], keys), 1].max(initial=NO_CONTEXT)
+        boundary = np.array([(n_tags, tag_chain.columns[-1], row, 1)], CANDIDATE)
+        known = Candidates(
+            np.append(words, n_words),
+            np.append(offsets, offsets[-1] + 1),
+            np.append(found, boundary),
+        )
+        places, entries = index_spans(vocabulary)[0], pairs.entries(tag_chain, known)
+        self._tables = _Tables(places, vocabulary, known, guesser, facts, contexts, entries)
+        self._call = DirectCall()
+
+    def read(self, rows: Rows, first: int) -> Tokens:
+        spans = spell(rows, first)
+        return Tokens(spans, find_spans(self._tables.places, self._tables.vocabulary, spans))
+
+    def best_path(self, rows: Rows) -> np.ndarray | None:
+        codes = join_tokens(rows)
+        if codes is None:
+            return None
+        return self._call(_tag, self._tables, CHARACTERS, codes, lengths_of(rows))
+
+    def lattice(
+        self, tokens: Tokens, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
+    ) -> Lattice:
+        _, _, known, guesser, facts, contexts, pairs = self._tables
+        candidates = _candidates(tokens, known, guesser, facts)
+        if relaxed:
+            path = self._legal_path(candidates, lengths, fixed)
+            candidates = widen(candidates, path, facts.columns)
+        if fixed is not None:
+            candidates = widen(candidates, fixed, facts.columns)
+            wanted = fixed[owners_of(candidates)]
+            candidates.cells["prob"] *= (wanted == UNFIXED) | (wanted == candidates.cells["tag"])
+        return Lattice(*build_lattice(contexts, pairs, known, lengths, candidates))
+
+    def _legal_path(
+        self, candidates: Candidates, lengths: np.ndarray, fixed: np.ndarray | None
+    ) -> np.ndarray:
+        """Find a way round dead ends, by a first-order chain in which every tag is a candidate."""
+        weights = np.tile(self._prior * LEAST_ODDS, (len(candidates.words) + 1, 1))
+        weights[owners_of(candidates), candidates.cells["tag"]] += candidates.cells["prob"]
+        steps = chain_steps(self._tables.contexts.bigrams.T.astype(np.float64))
+        path, _ = best_paths(chain(lengths, fix_labels(weights, fixed), steps))
+        return path if fixed is None else np.where(fixed == UNFIXED, path, fixed)
+
+    def log_likelihoods(self, read: Tokens, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        return totals + self._word_probs.log_sums(*read, lengths)
+
+    def emission_probabilities(self, read: Tokens) -> np.ndarray:
+        table = np.empty((len(read.words), len(self._prior)))
+        _candidates(read, no_candidates(), self._tables.guesser, self._tables.facts, table)
+        probs = np.exp(self._word_probs.log_sums(*read, np.ones_like(read.words)).clip(-600))
+        return np.maximum(table, 1e-30) * probs[:, None] / self._prior
+
+
+def _candidates(
+    tokens: Tokens,
+    known: Candidates,
+    guesser: Guesser,
+    facts: TagFacts,
+    table: np.ndarray = _NO_TABLE,
+) -> Candidates:
+    characters = character_table(tokens.spans.codes)
+    return Candidates(
+        tokens.words, *find_candidates(*tokens, known, characters, guesser, facts, table)
+    )
+
+
+@kernel
+def _tag(
+    tables: _Tables, characters: Characters, codes: np.ndarray, lengths: np.ndarray
+) -> np.ndarray | None:
+    """Declines a token with a NUL, a character that is not yet described, and a dead end."""
+    spans = Spans(codes, *split_at_nul(codes))
+    if len(spans.starts) != lengths.sum() or not all_filled(characters.filled, codes):
+        return None
+    places, vocabulary, known, guesser, facts, contexts, pairs = tables
+    words = find_spans(places, vocabulary, spans)
+    found = find_candidates(spans, words, known, characters.table, guesser, facts, np.empty((0, 0)))
+    path, log_weights = best_paths(
+        Lattice(*build_lattice(contexts, pairs, known, lengths, Candidates(words, *found)))
+    )
+    return None if any_dead_end(log_weights) else path
+
+
+def _boundary_last(view: CountsView, name: str, n_words: int) -> CountTable:
+    sizes = [n_words if kind == "symbols" else view.n_labels for kind, _ in _LAYOUT[name]]
+    columns, counts = view.relative_rows(name)
+    return CountTable(
+        [np.where(c < 0, size, c) for c, size in zip(columns, sizes, strict=True)], counts
+    )

@@ -1,1 +1,0 @@
-"""From integer arrays to counts, tables and lattices."""

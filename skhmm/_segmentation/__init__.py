@@ -1,0 +1,1 @@
+"""Text as every segmenter sees it: units, lexicons, user words and answers."""

@@ -1,0 +1,153 @@
+"""Finding the words that a segmenter favours, wherever they are in a text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._numba.compile import inlined, kernel, signed, unsigned
+from skhmm._numba.hints import choose, no_unroll
+from skhmm._numba.lanes import N_LANES, load, maximum, repeat, store
+from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Units
+from skhmm._segmentation.user_words import spell_as
+from skhmm._structures.hashing import ABSENT, find_all, pair_key
+from skhmm._structures.trie import ROOT, build_trie, child
+from skhmm._unicode.characters import FOLDED, character_table
+
+# An entry of the trie's table is a node, a bit for having children, and a float32 gain on top.
+_NODE_MASK, _GOES_ON, _GAIN_SHIFT = 2**31 - 1, 31, 32
+
+
+def _agreeing_patterns() -> np.ndarray:
+    """Mark the patterns that agree with a word, by the unit's place in it and whether it is last.
+
+    A pattern is four gaps in a row, as bits that are set for a cut. The highest follows the unit.
+    """
+    patterns = np.arange(16)
+    rows = [
+        patterns & (15 & 15 << max(2 - place, 0)) == (4 >> place | 8 * is_last)
+        for place in range(4)
+        for is_last in range(2)
+    ]
+    return np.array(rows, np.float32)
+
+
+_AGREEING = _agreeing_patterns()
+
+
+class WeightedLexicon:
+    """Words of two or more units, each with a gain: a factor on each of its units."""
+
+    def __init__(self, words: Sequence[str], gains: np.ndarray) -> None:
+        self.table, entries = build_trie(spell_as(words, FOLDED))
+        rows = np.flatnonzero(self.table[:, 0] != ABSENT)
+        keys, nodes = self.table[rows].T
+        goes_on = np.zeros(len(entries), np.int64)
+        goes_on[(keys >> 31) - 1] = 1
+        bits = np.append(gains, 0).astype(np.float32).view(np.int32).astype(np.int64)
+        self.table[rows, 1] = (
+            nodes | goes_on[nodes] << _GOES_ON | bits[entries[nodes]] << _GAIN_SHIFT
+        )
+
+    def gains(self, units: Units) -> np.ndarray:
+        """Return the greatest gain of each pattern, in a row for each unit and each text's end."""
+        # NumPy asks for huge pages, which a very long text fills much sooner than a kernel's.
+        gains = np.empty((len(units.table) + len(units.lengths), N_LANES), np.float32)
+        match_gains(character_table(units.codes), units, self.table, gains)
+        return gains
+
+
+class _Matches(NamedTuple):
+    """The matches that are under way, which all have as many units."""
+
+    keys: np.ndarray  # int64: the step in the trie that each tries next, and then its outcome
+    lasts: np.ndarray  # int32: the unit that the step reads
+    words: np.ndarray  # int64: those that are whole, as a gain above the row of their last unit
+    letters: np.ndarray  # int32 (units + 1,): the first character of each unit, folded
+    rows: np.ndarray  # int32 (units,): each unit's row among the gains
+
+
+@kernel
+def match_gains(characters: np.ndarray, units: Units, table: np.ndarray, gains: np.ndarray) -> None:
+    """Grow all matches a unit at a time. Unlike matching word by word, that hardly branches."""
+    wide = np.empty((2, len(units.table) + 1), np.int64)
+    _match(characters, units, table, wide, np.empty((3, wide.shape[1]), np.int32), gains)
+
+
+@inlined
+def _match(
+    characters: np.ndarray,
+    units: Units,
+    table: np.ndarray,
+    wide: np.ndarray,
+    narrow: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    matches = _Matches(wide[0], narrow[0], wide[1], narrow[1], narrow[2])
+    for row in range(len(gains)):
+        store(gains, row, repeat(1))
+    count, size = _begin(characters, units, table, matches), 2
+    while count:
+        find_all(table, matches.keys[:count])
+        count, n_words = _grow(characters, units, table, matches, count)
+        for word in matches.words[:n_words]:
+            gain = repeat(np.int32(word >> _GAIN_SHIFT).view(np.float32))
+            for place in range(size):
+                no_unroll()
+                row = (word & _NODE_MASK) + 1 - size + place
+                agreeing = load(_AGREEING, 2 * min(place, 3) + (place == size - 1))
+                store(gains, row, maximum(load(gains, row), gain * agreeing))
+        size += 1
+
+
+@inlined
+def _finish_unit(
+    characters: np.ndarray, units: Units, table: np.ndarray, entry: int, start: int, unit: int
+) -> int:
+    """Follow the trie from `entry` along the text, from `start` to the end of `unit`."""
+    for index in range(start, units.table[unit, STOP]):
+        code = characters[unsigned(units.codes[unsigned(index)]), FOLDED]
+        entry = child(table, entry & _NODE_MASK, code)
+    return entry
+
+
+@inlined
+def _begin(characters: np.ndarray, units: Units, table: np.ndarray, matches: _Matches) -> int:
+    """Start a match at each unit that may begin a word of several, and count them."""
+    count, unit, rule, entry = 0, 0, CUT, signed(ABSENT)
+    for text in range(len(units.lengths)):
+        for _ in range(units.lengths[text]):
+            row, start = unsigned(unit), signed(units.table[unsigned(unit), START])
+            letter = characters[unsigned(units.codes[unsigned(start)]), FOLDED]
+            matches.letters[row], matches.rows[row] = letter, unit + text
+            # Writing at every step spares a branch that cannot be predicted.
+            matches.keys[unsigned(count)] = pair_key(entry & _NODE_MASK, letter)
+            matches.lasts[unsigned(count)] = unit
+            count += (entry != ABSENT) & (rule != CUT)
+            entry = signed(letter)
+            if (letter >= ROOT) | (units.table[row, STOP] > start + 1):
+                entry = _finish_unit(characters, units, table, signed(ROOT), start, row)
+            entry = choose(rule == JOIN, ABSENT, entry)
+            rule, unit = units.table[row, GAP], unit + 1
+    return count
+
+
+@inlined
+def _grow(
+    characters: np.ndarray, units: Units, table: np.ndarray, matches: _Matches, count: int
+) -> tuple[int, int]:
+    """Keep the matches that may go on, and list those that are words. Returns how many of each."""
+    keys, lasts, words, letters, rows = matches
+    n_kept, n_words = 0, 0
+    for match in range(count):
+        entry, last = keys[match], unsigned(lasts[match])
+        start, rule = signed(units.table[last, START]), units.table[last, GAP]
+        if units.table[last, STOP] > start + 1:
+            entry = _finish_unit(characters, units, table, entry, start + 1, last)
+        entry, following = max(entry, 0), last + unsigned(1)
+        words[unsigned(n_words)] = entry >> _GAIN_SHIFT << _GAIN_SHIFT | rows[last]
+        n_words += (entry >> _GAIN_SHIFT > 0) & (rule != JOIN)
+        keys[unsigned(n_kept)] = pair_key(entry & _NODE_MASK, letters[following])
+        lasts[unsigned(n_kept)] = following
+        n_kept += (entry >> _GOES_ON & 1) & (rule != CUT)
+    return n_kept, n_words

@@ -1,0 +1,162 @@
+"""A segmenter's view of text: units that are never cut, and a rule for the gap after each.
+
+A unit is a grapheme cluster. Whitespace is no unit: it leaves a gap that must be cut.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._numba.compile import inlined, kernel, signed, unsigned
+from skhmm._structures.hashing import ABSENT
+from skhmm._structures.spans import Spans
+from skhmm._structures.symbols import spell, to_codes
+from skhmm._structures.trie import ROOT, Trie, build_trie, child
+from skhmm._unicode.characters import (
+    BREAK,
+    CATEGORY,
+    CONTROL,
+    DIGIT,
+    DIGITS,
+    FLAG_LETTER,
+    FOLDED,
+    LATIN,
+    N_CATEGORIES,
+    N_SCRIPTS,
+    NARROW,
+    NO_SCRIPT,
+    PICTOGRAPH,
+    SCRIPT,
+    SPACE,
+    character_table,
+    continues_cluster,
+)
+from skhmm._validation.checks import lengths_of
+
+# The columns of `Units.table`.
+SYMBOL, START, STOP, GAP = range(4)
+# The rules for a gap.
+FREE, CUT, JOIN = range(3)
+
+# Sorted, as scikit-learn's metrics expect of `classes_`. The odd ones end a word.
+STATES = ("B", "E", "M", "S")
+BEGIN, END, MIDDLE, SINGLE = range(4)
+# By whether there is a cut before the unit (1) and after it (2).
+STATE_OF_CUTS = np.array([MIDDLE, BEGIN, END, SINGLE], np.int32)
+
+# A character's kind is ``script * N_CATEGORIES + category``.
+N_KINDS = N_SCRIPTS * N_CATEGORIES
+_COMMA, _POINT = map(ord, ",.")
+
+
+class Units(NamedTuple):
+    """A batch of texts, in units."""
+
+    codes: np.ndarray  # int32 (characters,): all the texts, end to end
+    sizes: np.ndarray  # int64 (texts,): in characters
+    lengths: np.ndarray  # int64 (texts,): in units
+    table: np.ndarray  # int32 (units, 4)
+
+
+class Rules(NamedTuple):
+    """An alphabet, for kernels."""
+
+    symbols: Trie
+    n_symbols: int
+    whole: int  # a bit for each script
+    latin: int
+
+
+class Alphabet:
+    """Reads texts into units, and numbers those by their place in `symbols`.
+
+    A unit that is not there gets ``len(symbols)`` plus its kind and, if it is an emoji, is a word
+    alone. Runs of the scripts in `whole` are joined. With `latin`, Latin letters get that number.
+    """
+
+    def __init__(
+        self, symbols: Sequence[str] = (), whole: Sequence[int] = (), latin: int = ABSENT
+    ) -> None:
+        bits = sum(1 << script for script in whole)
+        self.rules = Rules(build_trie(spell([symbols])), len(symbols), bits, latin)
+
+    def read(self, texts: Sequence[str]) -> Units:
+        codes, sizes = to_codes("".join(texts)), lengths_of(texts)
+        return Units(codes, sizes, *read_units(character_table(codes), codes, sizes, self.rules))
+
+
+@kernel
+def read_units(
+    characters: np.ndarray, codes: np.ndarray, sizes: np.ndarray, rules: Rules
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the `lengths` and the `table` of some texts' units."""
+    (children, symbols), n_symbols, whole, latin = rules
+    lengths = np.empty(len(sizes), np.int64)
+    table = np.empty((len(codes), 4), np.int32)
+    n_units, stop = 0, signed(0)
+    for text in range(len(sizes)):
+        first, start = n_units, stop
+        stop = start + sizes[text]
+        before, context, script, node, unseen = CONTROL, 0, NO_SCRIPT, 0, 0
+        for index in range(start, stop):
+            code = unsigned(codes[unsigned(index)])
+            if characters[code, CATEGORY] == SPACE:
+                before, context, script = CONTROL, 0, NO_SCRIPT
+                if n_units > first:
+                    table[n_units - 1, GAP] = CUT
+                continue
+            after = characters[code, BREAK]
+            joined, context = continues_cluster(signed(before), after, signed(context))
+            before = after
+            if not joined:
+                previous, script = script, characters[code, SCRIPT]
+                if whole >> script & 1:
+                    if script == previous:
+                        table[n_units - 1, GAP] = JOIN
+                    elif script == DIGITS and _goes_on_number(
+                        characters, codes, start, index, stop
+                    ):
+                        table[n_units - 1, GAP] = JOIN
+                        table[max(n_units - 2, first), GAP] = JOIN
+                table[unsigned(n_units), START], table[unsigned(n_units), GAP] = index, FREE
+                n_units += 1
+                node, unseen = ROOT, n_symbols + script * N_CATEGORIES + characters[code, CATEGORY]
+            node = child(children, node, characters[code, FOLDED])
+            unit = unsigned(n_units - 1)
+            symbol = latin if script == LATIN and latin != ABSENT else symbols[node]
+            table[unit, SYMBOL] = unseen if symbol == ABSENT else symbol
+            table[unit, STOP] = index + 1
+        if n_units > first:
+            table[n_units - 1, GAP] = CUT
+        lengths[text] = n_units - first
+    # Training data is read with no symbols, and keeps its own cuts.
+    for unit in range(n_units if n_symbols else 0):
+        if table[unit, SYMBOL] >= n_symbols:
+            kind = characters[codes[table[unit, START]], BREAK]
+            if kind == PICTOGRAPH or kind == FLAG_LETTER:
+                table[max(unit - 1, 0), GAP] = table[unit, GAP] = CUT
+    return lengths, table[:n_units]
+
+
+@inlined
+def _goes_on_number(
+    characters: np.ndarray, codes: np.ndarray, start: int, index: int, stop: int
+) -> bool:
+    """Whether the digit at `index` follows a decimal point, or a comma between thousands."""
+    if index - 2 < start or characters[codes[index - 2], CATEGORY] != DIGIT:
+        return False
+    # A full-width comma parts clauses, so only the narrow one counts.
+    if codes[index - 1] != _COMMA:
+        return characters[codes[index - 1], NARROW] == _POINT
+    end = index
+    while end < stop and characters[codes[end], CATEGORY] == DIGIT:
+        end += 1
+    return end - index == 3
+
+
+def folded_spans(units: Units, firsts: np.ndarray | slice, lasts: np.ndarray | slice) -> Spans:
+    """Return the stretches from some units to others, spelt as they are looked up."""
+    folded = character_table(units.codes)[units.codes, FOLDED]
+    starts, stops = units.table[firsts, START], units.table[lasts, STOP]
+    return Spans(folded, starts.astype(np.int64), stops.astype(np.int64))

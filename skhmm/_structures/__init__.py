@@ -1,0 +1,1 @@
+"""Hash tables, tries and packed strings, as arrays that kernels can read."""

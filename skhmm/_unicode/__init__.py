@@ -1,0 +1,1 @@
+"""What Unicode says about characters, and what a word's spelling shows."""

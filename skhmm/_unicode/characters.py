@@ -1,0 +1,164 @@
+"""What Unicode says about each character, in a table that kernels can read.
+
+Describing all of Unicode takes seconds, so the table is filled a block at a time, as text needs it.
+"""
+
+import functools
+import threading
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from skhmm._numba.compile import inlined, kernel, unsigned
+from skhmm._structures.symbols import INTEGER_MARK, to_codes, to_text
+
+# The columns: the character at its usual width; that with all digits as "0"; its lower case;
+# and three classes.
+NARROW, FOLDED, LOWER, CATEGORY, SCRIPT, BREAK = range(6)
+
+_CATEGORIES = (
+    r"\p{Nd}",
+    r"\P{Numeric_Type=None}",
+    r"[\p{Lu}\p{Lt}]",
+    *(rf"\p{{{name}}}" for name in ("Ll", "Lm", "Lo", "M", "P", "S")),
+)
+DIGIT, NUMERAL, UPPER_CASE, LOWER_CASE, MODIFIER, LETTER, MARK, PUNCTUATION, SIGN = range(9)
+UNCLASSED, SPACE = 9, 10
+N_CATEGORIES = 11
+
+# Digits, then scripts that put spaces between words, then those that do not.
+_UNSPACED = (
+    r"\p{Line_Break=SA}\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=NS}\p{Common}\p{Han}"
+    r"\p{Katakana}\p{Bopomofo}\p{Yi}\p{Tibetan}\p{Javanese}\p{Balinese}\p{Buginese}\p{Batak}"
+)
+_SPACED_SCRIPTS = (
+    *(rf"\p{{{name}}}" for name in ("Nd", "Latin", "Cyrillic", "Greek", "Hangul", "Arabic")),
+    *(rf"\p{{{name}}}" for name in ("Hebrew", "Devanagari", "Armenian", "Georgian")),
+    rf"[^{_UNSPACED}]",
+)
+_SCRIPTS = (*_SPACED_SCRIPTS, r"\p{Han}", r"\p{Hiragana}", r"\p{Katakana}", r"\p{Thai}", r"\p{Any}")
+DIGITS, LATIN = 0, 1
+N_SPACED = len(_SPACED_SCRIPTS)
+NO_SCRIPT = len(_SCRIPTS)  # Neither a letter nor a number.
+N_SCRIPTS = NO_SCRIPT + 1
+
+# The classes that UAX #29 cuts grapheme clusters by. An extender's part in Indic conjuncts is
+# told apart, and line ends are controls like any other, since whitespace always cuts.
+_BREAKS = (
+    r"[\p{GCB=Control}\r\n]",
+    r"\p{GCB=ZWJ}",
+    r"(?=\p{GCB=Extend})\p{InCB=Linker}",
+    r"(?=\p{GCB=Extend})\p{InCB=Extend}",
+    r"\p{GCB=Extend}",
+    r"\p{GCB=SpacingMark}",
+    r"\p{GCB=Prepend}",
+    r"\p{GCB=Regional_Indicator}",
+    r"\p{Extended_Pictographic}",
+    r"\p{InCB=Consonant}",
+    *(rf"\p{{GCB={name}}}" for name in ("L", "V", "T", "LV", "LVT")),
+    r"\p{InCB=Linker}",
+)
+CONTROL, JOINER, LINKER, CONJUNCT_EXTENDER, EXTENDER, SPACING_MARK, PREPEND = range(7)
+FLAG_LETTER, PICTOGRAPH, CONSONANT, JAMO_L, JAMO_V, JAMO_T, HANGUL_LV, HANGUL_LVT = range(7, 15)
+LONE_LINKER, PLAIN = 15, 16
+# What the characters so far leave open, as bits: half a flag; a pictograph with only extenders
+# since; that and a joiner; a conjunct's linker with only its extenders since.
+_HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
+
+_BLOCK = 128
+
+
+class Characters(NamedTuple):
+    table: np.ndarray  # int32 (code points, 6)
+    filled: np.ndarray  # bool (blocks,)
+
+
+_table = np.zeros((INTEGER_MARK + 1, 6), np.int32)
+_filled = np.zeros(INTEGER_MARK // _BLOCK + 1, np.bool_)
+CHARACTERS = Characters(_table, _filled)
+_table[INTEGER_MARK] = INTEGER_MARK, INTEGER_MARK, INTEGER_MARK, UNCLASSED, NO_SCRIPT, PLAIN
+_filled[-1] = True
+_lock = threading.Lock()
+
+
+def character_table(codes: np.ndarray) -> np.ndarray:
+    """Return the table, by code point and column, with at least the rows of `codes` filled."""
+    if not all_filled(_filled, codes):
+        with _lock:
+            needed = np.bincount(codes // _BLOCK, minlength=len(_filled)) > 0
+            blocks = np.flatnonzero(needed & ~_filled)
+            _fill((blocks[:, None] * _BLOCK + np.arange(_BLOCK)).ravel().astype(np.int32))
+            _filled[blocks] = True
+    return _table
+
+
+@kernel
+def all_filled(filled: np.ndarray, codes: np.ndarray) -> bool:
+    result = True
+    for index in range(len(codes)):
+        result &= filled[unsigned(codes[index]) // unsigned(_BLOCK)]
+    return result
+
+
+def _fill(codes: np.ndarray) -> None:
+    text = to_text(codes)
+    normalise = functools.partial(unicodedata.normalize, "NFKC")
+    narrow = "".join(
+        # A spacing accent normalises to a space and a mark: two characters, so it stays.
+        usual if len(usual) == 1 else character
+        for character, usual in zip(text, map(normalise, text), strict=True)
+    )
+    category = _classify(narrow, _CATEGORIES)
+    category[np.fromiter(map(str.isspace, text), bool)] = SPACE
+    script = _classify(narrow, _SCRIPTS)
+    script[category > LETTER] = NO_SCRIPT
+    _table[codes, NARROW] = to_codes(narrow)
+    _table[codes, FOLDED] = np.where(category == DIGIT, ord("0"), to_codes(narrow))
+    _table[codes, LOWER] = to_codes("".join([character.lower()[0] for character in narrow]))
+    _table[codes, CATEGORY] = category
+    _table[codes, SCRIPT] = script
+    _table[codes, BREAK] = _classify(text, _BREAKS)
+
+
+def _classify(text: str, patterns: tuple[str, ...]) -> np.ndarray:
+    """Return the first pattern that each character matches, or else the number of patterns."""
+    classes = np.full(len(text), len(patterns))
+    for number in reversed(range(len(patterns))):
+        for run in regex.finditer(f"(?:{patterns[number]})+", text):
+            classes[run.start() : run.end()] = number
+    return classes
+
+
+@inlined
+def continues_cluster(before: int, after: int, context: int) -> tuple[bool, int]:
+    """Whether two characters, given by their break classes, are in one grapheme cluster.
+
+    Also returns the `context` for the next call. It is 0 at the start of a text.
+    """
+    if before == PLAIN and after == PLAIN:
+        return False, 0
+    if before == CONTROL or after == CONTROL:
+        joined = False
+    elif after <= SPACING_MARK or before == PREPEND:
+        joined = True
+    elif before == JAMO_L:
+        joined = JAMO_L <= after <= HANGUL_LVT and after != JAMO_T
+    elif after == JAMO_V or after == JAMO_T:
+        after_vowel = before == JAMO_V or before == HANGUL_LV
+        joined = after_vowel or (after == JAMO_T and (before == JAMO_T or before == HANGUL_LVT))
+    else:
+        joined = (
+            (after == FLAG_LETTER and context == _HALF_FLAG)
+            or (after == PICTOGRAPH and context & _JOINED_PICTURE != 0)
+            or (after == CONSONANT and context & _LINKED != 0)
+        )
+    in_picture = context & _PICTURE != 0 and JOINER <= after <= EXTENDER
+    in_link = context & _LINKED != 0 and JOINER <= after <= CONJUNCT_EXTENDER
+    return joined, (
+        _HALF_FLAG * (after == FLAG_LETTER and context != _HALF_FLAG)
+        + _PICTURE * (after == PICTOGRAPH or (in_picture and after != JOINER))
+        + _JOINED_PICTURE * (in_picture and after == JOINER)
+        + _LINKED * (after == LINKER or after == LONE_LINKER or in_link)
+    )

@@ -1,0 +1,1 @@
+"""Checks on what users pass. They need neither numba nor scikit-learn."""

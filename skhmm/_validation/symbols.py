@@ -1,0 +1,38 @@
+"""Tokens and tags as numbers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+
+import numpy as np
+
+from skhmm._validation.checks import Rows, Symbol, check_symbols
+
+
+def number_symbols(rows: Rows, name: str, item: str) -> tuple[list[Symbol], np.ndarray]:
+    """Return the distinct symbols in order of appearance, and the number of every symbol."""
+    try:
+        symbols, numbers = _number(rows)
+        if {str}.issuperset(map(type, symbols)):
+            return symbols, numbers
+    except TypeError:
+        pass  # Something cannot be hashed, and the check says what.
+    # 1, 1.0 and True are one key, so only strings can be vouched for by the distinct symbols.
+    return _number(check_symbols(rows, name, item))
+
+
+def _number(rows: Rows) -> tuple[list[Symbol], np.ndarray]:
+    seen: dict[Symbol, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), np.int32)
+    return list(seen), numbers
+
+
+def sorted_tags(tags: Iterable[Symbol]) -> list[Symbol]:
+    """Sort tags, integers before strings."""
+    return sorted(tags, key=lambda tag: (isinstance(tag, str), tag))
+
+
+def places_in(classes: Sequence[Symbol], tags: Iterable[Symbol]) -> np.ndarray:
+    """Return the place of each tag in `classes`."""
+    places = {tag: place for place, tag in enumerate(classes)}
+    return np.array([places[tag] for tag in tags], np.int64)

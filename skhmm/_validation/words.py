@@ -1,0 +1,43 @@
+"""Words against the texts that they spell."""
+
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from skhmm._validation.checks import Rows, check_same_count, check_symbols, lengths_of
+
+
+def check_spelling(texts: Sequence[str], words: Rows, names: tuple[str, str]) -> None:
+    """Refuse words that do not spell their text, whitespace aside."""
+    check_same_count(texts, words, names)
+    for index, (text, spelt) in enumerate(zip(texts, join_words(words, names[1]), strict=True)):
+        if text == spelt:
+            continue
+        text, spelt = "".join(text.split()), "".join(spelt.split())
+        if text != spelt:
+            at = next(i for i, (a, b) in enumerate(zip_longest(text, spelt)) if a != b)
+            first, second = (repr(s[at : at + 10]) if s[at:] else "nothing" for s in (text, spelt))
+            raise ValueError(
+                f"Sentence {index} is not the same text in {names[0]} and {names[1]}: after "
+                f"{at} characters, whitespace aside, {names[0]} has {first} "
+                f"but {names[1]} has {second}."
+            )
+
+
+def join_words(words: Rows, name: str) -> list[str]:
+    try:
+        return list(map("".join, words))
+    except TypeError:
+        check_symbols(words, name, "word", integers=False)
+        raise
+
+
+def split_words(words: Rows) -> tuple[list[str], np.ndarray]:
+    """Return all the words, split at any whitespace, and the number of the word each is from."""
+    flat = list(chain.from_iterable(words))
+    joined = "".join(flat)
+    if joined.split(maxsplit=1) == [joined] and all(flat):
+        return flat, np.arange(len(flat))
+    parts = [word.split() for word in flat]
+    return list(chain.from_iterable(parts)), np.arange(len(parts)).repeat(lengths_of(parts))
