@@ -39,6 +39,7 @@ class _Cached(NamedTuple):
 class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Needs `weighted_lexicon(words)`, which prepares a lexicon, on what was learnt."""
 
+    _kind = "segmenter"
     user_words: Any
     lexicon: Any
 

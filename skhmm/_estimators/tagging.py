@@ -32,6 +32,8 @@ def choose_scheme(scheme: Any, classes: list[Symbol], label_pairs: np.ndarray) -
 class Tagger(ChainEstimator):
     """Needs "paired" among the settings, and `scheme` on what was learnt."""
 
+    _kind = "tagger"
+
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(check_rows(X, "X"))
 
