@@ -55,7 +55,7 @@ def inlined(function: Function) -> Function:
     return numba.njit(**_OPTIONS, **_INLINE_OPTIONS)(function)
 
 
-def uncompiled(helper: Function) -> Function:
+def uncompiled(helper: Callable[..., Any]) -> Callable[..., Any]:
     """Return the Python function of an `inlined` helper, for NumPy to apply to whole arrays."""
     return cast(Any, helper).py_func
 
