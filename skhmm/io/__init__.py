@@ -11,6 +11,7 @@ from ._columns import read_columns, write_columns
 from ._conllu import read_conllu, write_conllu
 from ._segmented import read_bmes, read_segmented, write_bmes, write_segmented
 from ._slashed import read_slashed, write_slashed
+from ._treebank import read_treebank, write_treebank
 from ._words import read_words, write_words
 
 __all__ = [
@@ -19,11 +20,13 @@ __all__ = [
     "read_conllu",
     "read_segmented",
     "read_slashed",
+    "read_treebank",
     "read_words",
     "write_bmes",
     "write_columns",
     "write_conllu",
     "write_segmented",
     "write_slashed",
+    "write_treebank",
     "write_words",
 ]

@@ -1,7 +1,6 @@
 """What all formats share: gathering parsed sentences, and writing only what reads back."""
 
 import io
-import os
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 
 from skhmm._validation.checks import Rows, check_rows, check_same_lengths, check_symbols, describe
 
-from ._files import File, Lines, open_lines, open_output
+from ._files import File, Lines, open_lines, output_encoding, write_text
 
 Corpus = tuple[list[Any], list[list[str]]]
 
@@ -77,13 +76,7 @@ def write_corpus(
 
     Asking the reader itself, rather than listing forbidden characters, keeps the two in step.
     """
-    is_path = isinstance(file, str | os.PathLike)
-    if not is_path and not hasattr(file, "write"):
-        raise TypeError(f"path must be a path or an open file, got {describe(file)}.")
-    stream: Any = file
-    is_text = isinstance(file, io.TextIOBase) or hasattr(file, "encoding")
-    if is_text:
-        encoding = stream.encoding or "utf-8"
+    encoding = output_encoding(file, encoding)
 
     def refusal(index: int, cause: str) -> ValueError:
         return ValueError(
@@ -103,11 +96,7 @@ def write_corpus(
         if not _comes_next(parsed, sentence):
             raise refusal(index, f"would read back differently. {rule}")
 
-    if isinstance(file, str | os.PathLike):
-        with open_output(file) as output:
-            output.write(text.encode(encoding))
-    else:
-        stream.write(text if is_text else text.encode(encoding))
+    write_text(file, text, encoding)
 
 
 def _comes_next(parsed: Iterator[Sentence], sentence: tuple[Any, list[str]]) -> bool:

@@ -33,6 +33,8 @@ class Lines:
     def __init__(self, name: str, raw: Iterable[str]) -> None:
         self.name = name
         self.raw = raw
+        # The columns' names in lower case, once the parser of CoNLL-U has passed a line of them.
+        self.columns: list[str] | None = None
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         return enumerate(map(trim, self.raw), 1)
@@ -92,6 +94,27 @@ def _raw_lines(stream: IO[str], name: str) -> Iterator[str]:
         raise _line_error(name, number + 1, cause) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise _line_error(name, number + 1, f"the gzip data is damaged ({error})") from error
+
+
+def _takes_text(file: File) -> bool:
+    if not isinstance(file, str | os.PathLike) and not hasattr(file, "write"):
+        raise TypeError(f"path must be a path or an open file, got {describe(file)}.")
+    return isinstance(file, io.TextIOBase) or hasattr(file, "encoding")
+
+
+def output_encoding(file: File, encoding: str) -> str:
+    """Return the encoding that text will get: a file that is open for text has its own."""
+    return (getattr(file, "encoding", None) or "utf-8") if _takes_text(file) else encoding
+
+
+def write_text(file: File, text: str, encoding: str) -> None:
+    """Write to a path or an open file."""
+    stream: Any = file
+    if isinstance(file, str | os.PathLike):
+        with open_output(file) as output:
+            output.write(text.encode(encoding))
+    else:
+        stream.write(text if _takes_text(file) else text.encode(encoding))
 
 
 @contextmanager
