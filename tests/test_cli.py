@@ -1,5 +1,6 @@
 """The command line, in process wherever a real pipe, terminal or signal is not the point."""
 
+import gc
 import gzip
 import io
 import json
@@ -18,7 +19,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 import skhmm
-from skhmm._cli import main, streams
+from skhmm._cli import as_process, main, streams
 
 ROOT = Path(__file__).parents[1]
 POS = "the/DT cat/NN sleeps/VB ./P\na/DT dog/NN runs/VB ./P\nthe/DT bird/NN sings/VB ./P\n" * 5
@@ -52,6 +53,7 @@ def run(tmp_path, monkeypatch, capsys):
         out, err = capsys.readouterr()
         if status in (1, 2):
             assert err.count("\n") == 1
+        run.said = err
         return err if status else out
 
     return run
@@ -113,7 +115,10 @@ def test_tagging_conllu_changes_only_the_tag_column(trained, monkeypatch, batch_
     ("options", "text", "expected"),
     [
         ("", "-DOCSTART-\n\na\ncat\n", "-DOCSTART-\n\na\tDT\ncat\tNN\n"),
-        ("", "# a = b\na    ?\ncat  ?\n", "# a = b\na    DT\ncat  NN\n"),
+        ("--tag-column -1", "# a = b\na    ?\ncat  ?\n", "# a = b\na    DT\ncat  NN\n"),
+        ("", "a x\ncat _\n\na y\n", "a x DT\ncat _ NN\n\na y DT\n"),
+        ("", "a\tx\t_\ncat\ty\t_\n", "a\tx\tDT\ncat\ty\tNN\n"),
+        ("--token-column 1", "x a\ny cat\n", "x a DT\ny cat NN\n"),
         ("--tag-column 2", "a x\ncat y\n", "a x DT\ncat y NN\n"),
         ("--token-column 1 --tag-column 2", "1\ta\t?\t-\n\n", "1\ta\tDT\t-\n\n"),
     ],
@@ -139,7 +144,11 @@ def test_encoding_and_gzip_in_place(trained, monkeypatch):
 
 @pytest.mark.parametrize(
     "command",
-    ["segment segmenter bad -o pos.txt", "tag tagger bad -o bad", "train tagger bad -o tagger"],
+    [
+        "segment segmenter bad -o pos.txt --format text",
+        "tag tagger bad -o bad --format text",
+        "train tagger bad -o tagger",
+    ],
 )
 def test_a_failed_run_changes_no_file(trained, monkeypatch, command):
     monkeypatch.setattr(streams, "BATCH_SIZE", 2000)
@@ -175,6 +184,23 @@ def test_interrupted_training_keeps_the_old_model(trained, monkeypatch):
         ("train tagger - -o model --search", "a/A", "at least 5 sentences"),
         ("train tagger - -o model --format conllu", conllu((1, "a", "X")), "has no tags"),
         ("train tagger seg.txt -o model", "", "line 1: expected word/TAG.*--format"),
+        ("tag tagger --format conllu", conllu((1, "a", "X")), "--column xpos"),
+        ("tag tagger --format conllu --tag-column 4", "", "takes --column"),
+        ("train tagger - -o model --format columns --column xpos", "a X", "takes --tag-column"),
+        ("tag tagger", "# text = a\n" + conllu((1, "a", "X")), "CoNLL-U.*--format"),
+        ("segment segmenter", conllu((1, "我", "X")), "CoNLL-U"),
+        ("train segmenter - -o model", conllu((1, "a b", "X"), (2, "c", "X")), "CoNLL-U"),
+        ("tag tagger", "a\tDT\ncat\tNN\n", "in columns"),
+        ("tag tagger", "-DOCSTART- O\n\nAda NNP B-PER\nruns VB O\n. . O\n", "in columns"),
+        ("tag tagger", "a\ncat\n\na\ndog\n", "a token a line"),
+        ("tag tagger pos.txt -o pos.txt", "", "word/TAG"),
+        ("tag tagger", "我们喜欢春天\n很大\n他们喜欢音乐，我看书。", "skhmm segment"),
+        ("tag tagger", "私は猫が好きです", "skhmm segment"),
+        ("tag tagger", "ฉันชอบอ่านหนังสือทุกวัน", "skhmm segment"),
+        ("train segmenter - -o model", "我们/r 喜欢/v 春天\n我/r 看/v\n", "word/TAG"),
+        ("train segmenter - -o model", "我们/r 喜欢\n", "word/TAG"),
+        ("train segmenter - -o model", "我们_PN 喜欢_VV\n", "word/TAG"),
+        ("train segmenter - -o model", SEG + "我/r 看/v 书/n 了/u\n", "word/TAG"),
         ("train segmenter pos.txt -o model", "", "seems to hold tags"),
         ("train segmenter - -o model", "我 B\n们 E\n\n" * 3, "seems to hold tags"),
     ],
@@ -277,10 +303,11 @@ def test_a_model_inside_another_estimator_is_used(run):
     texts = ["".join(row) for row in words]
     segmenter = skhmm.HMMSegmenter().fit(texts, words)
     write("mine.txt", "看书\n")
-    for wrapper in FrozenEstimator(segmenter), skhmm.BaumWelch(segmenter).fit(texts, words):
+    nested = FrozenEstimator(make_pipeline("passthrough", segmenter))
+    for wrapper in nested, skhmm.BaumWelch(segmenter).fit(texts, words):
         joblib.dump(wrapper, "model")
         assert run("segment model --user-words mine.txt", "他们看书\n") == "他们 看书\n"
-    joblib.dump(make_pipeline(segmenter), "model")
+    joblib.dump(make_pipeline(segmenter, skhmm.HMMTagger()), "model")
     assert "save each step apart" in run("segment model", status=1)
 
 
@@ -300,3 +327,137 @@ def test_segment_refuses_a_file_of_columns(run):
     run("train segmenter seg.txt -o model")
     write("in.conllu", conllu((1, "我", "_")))
     assert "plain text" in run("segment model in.conllu", status=1)
+
+
+def treebank(upos="DET NOUN", xpos="DT NN", lemmas="a cat"):
+    rows = zip(["a", "cat"], lemmas.split(), upos.split(), xpos.split(), strict=True)
+    return "".join("\t".join([str(i), *row, *"_____"]) + "\n" for i, row in enumerate(rows, 1))
+
+
+@pytest.mark.parametrize("model", ["contextual", "crf"])
+def test_a_model_writes_the_column_that_it_learnt(run, model):
+    write("gold.conllu", (treebank() + "\n") * 5)
+    run(f"train tagger gold.conllu --column XPOS --model {model} -o model")
+    assert joblib.load("model").column_ == "xpos"
+    write("in.conllu", treebank(xpos="_ old"))
+    run("tag model in.conllu -o in.conllu")
+    assert Path("in.conllu").read_text() == treebank()
+    assert run("tag model in.conllu --column lemma") == treebank(lemmas="DT NN")
+
+
+def test_universal_tags_need_no_recorded_column(run):
+    joblib.dump(skhmm.HMMTagger().fit([["a", "cat"]], [["DET", "NOUN"]]), "model")
+    assert run("tag model --format conllu", treebank(upos="_ _")) == treebank()
+
+
+def test_a_blank_column_is_filled_only_while_it_is_blank(run, monkeypatch):
+    write("gold.tsv", "a DT O\ncat NN O\n")
+    run("train tagger gold.tsv --tag-column 1 -o model")
+    assert run("tag model --format columns", "a _ _\ncat _ _\n") == "a DT _\ncat NN _\n"
+    monkeypatch.setattr(streams, "BATCH_SIZE", 1)
+    error = run("tag model --format columns", "a _ O\n\ncat gold O\n", status=1)
+    assert re.search("line 3: column 1 .*--tag-column", error)
+
+
+@pytest.mark.parametrize(
+    ("name", "predicted", "options", "accuracy", "scored"),
+    [
+        ("p.conllu", treebank(xpos="DT VB"), "", 0.5, "xpos of gold"),
+        ("p.conllu", treebank(xpos="DT VB"), "--column upos", 1, "upos of gold"),
+        ("p.conllu", treebank("_ _", "DT NN", "_ _"), "", 1, "xpos of gold"),
+        ("p.conllu", treebank("X X", "DT VB"), "", 0, "upos of gold"),
+        ("p.conllu", treebank(), "", 1, "upos of gold"),
+        ("p.txt", "a/DT cat/DT", "--predicted-format slashed", 0.5, "xpos of gold"),
+        ("p.tsv", "a DET\ncat DET", "", 0.5, "upos of gold"),
+    ],
+)
+def test_score_finds_and_names_the_column(run, name, predicted, options, accuracy, scored):
+    write("gold.conllu", treebank())
+    write(name, predicted)
+    assert json.loads(run(f"score gold.conllu {name} --json {options}"))["accuracy"] == accuracy
+    assert scored in run.said
+
+
+@pytest.mark.parametrize("options", ["", "--tag-column 1"])
+@pytest.mark.parametrize("predicted", ["a DT O DT\ncat NN O DT\n", "a DT O\ncat DT O\n"])
+def test_score_never_compares_a_gold_column_with_its_copy(run, predicted, options):
+    write("gold.tsv", "a DT O\ncat NN O\n")
+    write("p.tsv", predicted)
+    assert json.loads(run(f"score gold.tsv p.tsv --json {options}"))["accuracy"] == 0.5
+    assert "column 1 of gold.tsv" in run.said
+
+
+@pytest.mark.parametrize(
+    ("format", "gold", "predicted", "message"),
+    [
+        ("conllu", treebank(), treebank(xpos="X X", lemmas="b c"), "lemma, xpos .*--column"),
+        ("conllu", treebank(xpos="_ _"), treebank(), "no tags in column xpos of gold"),
+        ("conllu", treebank(), treebank("_ _", "_ _", "_ _"), "no tags to score"),
+        ("columns", "a B-X O\nb O B-X\n", "a B-X O O\nb O B-X O\n", "1, 2 of gold"),
+    ],
+)
+def test_score_asks_where_the_column_is_in_doubt(run, format, gold, predicted, message):
+    write("gold", gold)
+    assert re.search(message, run(f"score gold - --format {format}", predicted, status=1))
+
+
+def test_characters_may_have_tags_or_states_under_either_suffix(run):
+    write("names.bmes", "山 B-LOC\n东 E-LOC\n好 O\n\n" * 5)
+    run("train tagger names.bmes -o model")
+    run("tag model names.bmes -o out.bmes")
+    assert Path("out.bmes").read_text("utf-8").startswith("山 B-LOC B-LOC\n")
+    assert (
+        json.loads(run("score names.bmes out.bmes --training names.bmes --json"))["accuracy"] == 1
+    )
+    for name in "words.bmes", "words.tsv":
+        write(name, "山 B\n东 E\n好 S\n\n" * 5)
+        run(f"train segmenter {name} -o model")
+        assert run("segment model", "山东好") == "山东 好\n"
+    assert json.loads(run("score words.bmes words.bmes --json"))["gold_words"] == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        ("", "a cat runs .\n\n" * 20),
+        ("", "A CAT RUNS\n" * 5),
+        ("", "1/2 3/4 http://a.b/c and/or\n"),
+        ("", "中华人民共和国 成立 了\n"),
+        ("--format text", "a/DT cat/NN\n我们喜欢春天\n"),
+    ],
+)
+def test_unusual_text_is_still_tagged(trained, options, text):
+    tagged = trained(f"tag tagger {options}", text)
+    assert [item.rpartition("/")[0] for item in tagged.split()] == text.split()
+    assert not trained.said
+
+
+def test_a_short_unspaced_line_gets_a_hint_unless_it_is_a_known_word(run):
+    run("train tagger - -o model", "图书馆/n 很/d 大/a\n")
+    run("tag model", "我看书\n")
+    assert "skhmm segment" in run.said
+    assert (run("tag model", "图书馆\n"), run.said) == ("图书馆/n\n", "")
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_temporary_file(run, monkeypatch, name):
+    number, ended_by = getattr(signal, name), []
+
+    def dump(model, file):
+        assert callable(signal.getsignal(number))  # or else the next line would end the tests
+        os.kill(os.getpid(), number)
+
+    monkeypatch.setattr(joblib, "dump", dump)
+    monkeypatch.setattr(signal, "raise_signal", ended_by.append)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda threshold: None)
+    monkeypatch.setattr(sys, "argv", ["skhmm", "train", "tagger", "pos.txt", "-o", "model"])
+    handlers = {n: signal.signal(n, signal.SIG_DFL) for n in (signal.SIGTERM, signal.SIGHUP)}
+    try:
+        as_process()
+    finally:
+        for item in handlers.items():
+            signal.signal(*item)
+    assert ended_by == [number]
+    assert sorted(os.listdir()) == ["pos.txt", "seg.txt"]

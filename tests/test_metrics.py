@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validat
 from sklearn.pipeline import make_pipeline
 
 import skhmm
+from skhmm._kinds import unwrap
 from skhmm._scoring import span_f1, token_accuracy
 from skhmm._validation.words import check_spelling
 from skhmm.metrics import (
@@ -100,6 +101,41 @@ def test_strict_scoring_reads_iob1_from_the_gold_tags():
     gold, predicted = rows("I-X B-X O I-Y I-Y"), rows("I-X B-X O B-Y I-Y")
     assert entity_f1_score(gold, predicted) == 1
     assert entity_f1_score(gold, predicted, strict=True) == pytest.approx(4 / 5)
+
+
+@pytest.mark.parametrize(
+    ("gold", "predicted", "expected"),
+    [
+        ("I-X E-X O E-Y", "I-X E-X O E-Y", 1),
+        ("I-X E-X O E-Y", "I-X I-X O E-Y", 2 / 3),
+        ("I-X E-X O E-Y", "B-X E-X O E-Y", 2 / 3),
+        ("I-X E-X I-X O I-Y", "I-X E-X I-X O I-Y", 1),
+        ("I-X E-X I-X O I-Y", "I-X E-X I-X O E-Y", 4 / 5),
+        ("B-X I-X O B-Y", "B-X I-X O S-Y", 2 / 3),
+    ],
+)
+def test_strict_scoring_follows_the_gold_tags_scheme(gold, predicted, expected):
+    assert entity_f1_score(rows(gold), rows(predicted), strict=True) == pytest.approx(expected)
+
+
+def test_strict_ioe2_agrees_with_seqeval():
+    gold, predicted = random_tags("IE", 1)
+    expected = seqeval.f1_score(gold, predicted, mode="strict", scheme=seqeval_schemes.IOE2)
+    assert entity_f1_score(gold, predicted, strict=True, scheme="IOE2") == pytest.approx(expected)
+
+
+def test_gold_tags_of_no_scheme_are_not_scored_strictly():
+    with pytest.raises(ValueError, match="No gold entity obeys"):
+        entity_f1_score(rows("M-X M-X"), rows("M-X M-X"), strict=True)
+
+
+def test_an_estimator_with_a_kind_is_not_unwrapped():
+    class Composite:
+        _kind = "text tagger"
+        estimator_ = skhmm.HMMSegmenter()
+
+    composite = Composite()
+    assert unwrap(make_pipeline(None, FrozenEstimator(composite))) == [composite]
 
 
 def test_entities_end_with_their_sentence():

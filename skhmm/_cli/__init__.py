@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,11 +32,26 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def as_process() -> int:
-    """Run `main` in a process of its own, which may tune the garbage collector."""
+    """Run `main` in a process of its own, which may handle signals and tune the collector."""
+    received = []
+
+    def interrupt(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    # Left alone, these would end the process before it removed its temporary file.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, interrupt)
     # scikit-learn and numba make so many lasting objects that going through them, while importing
     # and again on exit, would take a fifth of a short run.
     gc.set_threshold(50_000)
     status = main()
+    if received:
+        # A service manager tells a clean stop from a failure by how the process ended.
+        signal.signal(received[0], signal.SIG_DFL)
+        signal.raise_signal(received[0])
     gc.freeze()
     return status
 

@@ -1,13 +1,12 @@
 """The commands' options and help."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NoReturn
 
 from skhmm import __version__
+from skhmm._cli.formats import FORMATS, TABLES
 from skhmm._cli.models import RECIPES
-
-_FORMATS = ("conllu", "columns", "slashed", "segmented", "bmes")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -69,17 +68,22 @@ def _train(parser: argparse.ArgumentParser) -> None:
     tuning.add_argument(
         "--search", action="store_true", help="choose from five usual values by cross-validation"
     )
-    _add_format(parser, _FORMATS, "slashed for a tagger and segmented for a segmenter")
+    _add_format(parser, FORMATS, "slashed for a tagger and segmented for a segmenter")
+    _add_columns(parser, "upos", "the last")
     _add_jobs(parser)
 
 
 def _tag(parser: argparse.ArgumentParser) -> None:
     _add_streams(parser)
-    _add_format(parser, ("text", "conllu", "columns"), "text: a sentence a line, tokens apart")
+    _add_format(parser, ("text", *TABLES), "text: a sentence a line, tokens apart")
+    _add_columns(parser, "the model's own", "a blank or new one")
 
 
 def _segment(parser: argparse.ArgumentParser) -> None:
     _add_streams(parser)
+    parser.add_argument(
+        "--format", choices=["text"], help="take the input as plain text, whatever it looks like"
+    )
     for option, meaning in [("--user-words", "always come out whole"), ("--lexicon", "are likely")]:
         parser.add_argument(
             option,
@@ -102,8 +106,9 @@ def _score(parser: argparse.ArgumentParser) -> None:
         "--training", metavar="CORPUS", help="take those words from a corpus in the gold format"
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    _add_format(parser, _FORMATS, "segmented")
-    parser.add_argument("--predicted-format", choices=_FORMATS, help="if it differs from --format")
+    _add_format(parser, FORMATS, "segmented")
+    _add_columns(parser, "the one that differs", "the one that differs")
+    parser.add_argument("--predicted-format", choices=FORMATS, help="if it differs from --format")
 
 
 def _add_streams(parser: argparse.ArgumentParser) -> None:
@@ -116,16 +121,9 @@ def _add_streams(parser: argparse.ArgumentParser) -> None:
     _add_jobs(parser)
 
 
-def _add_format(parser: argparse.ArgumentParser, formats: Sequence[str], default: str) -> None:
+def _add_format(parser: argparse.ArgumentParser, formats: Collection[str], default: str) -> None:
     parser.add_argument(
         "--format", choices=formats, help=f"default: by the file's suffix, or else {default}"
-    )
-    parser.add_argument("--column", default="upos", help="conllu: the tags' column (default: upos)")
-    parser.add_argument(
-        "--token-column", type=int, default=0, metavar="N", help="columns: from 0 (default: 0)"
-    )
-    parser.add_argument(
-        "--tag-column", type=int, default=-1, metavar="N", help="columns (default: -1, the last)"
     )
     if "slashed" in formats:
         parser.add_argument(
@@ -134,6 +132,18 @@ def _add_format(parser: argparse.ArgumentParser, formats: Sequence[str], default
             metavar="WORD",
             help="slashed: a word that closes a sentence, where lines do not; may be repeated",
         )
+
+
+def _add_columns(parser: argparse.ArgumentParser, name: str, number: str) -> None:
+    parser.add_argument(
+        "--column", type=str.lower, help=f"conllu: the tags' column (default: {name})"
+    )
+    parser.add_argument(
+        "--token-column", type=int, default=0, metavar="N", help="columns: from 0 (default: 0)"
+    )
+    parser.add_argument(
+        "--tag-column", type=int, metavar="N", help=f"columns: -1 is the last (default: {number})"
+    )
 
 
 def _add_jobs(parser: argparse.ArgumentParser) -> None:

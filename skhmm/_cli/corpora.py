@@ -1,77 +1,94 @@
-"""Choosing the format of a labelled file, and reading it."""
+"""Reading a labelled file."""
 
 import sys
 from argparse import Namespace
-from functools import partial
-from pathlib import PurePath
-from typing import NamedTuple
+from contextlib import suppress
+from functools import cached_property
 
-from skhmm.io._columns import parse_columns
-from skhmm.io._conllu import field_index, parse_conllu
-from skhmm.io._corpus import Parser
-from skhmm.io._files import open_lines
-from skhmm.io._segmented import parse_bmes, parse_segmented
-from skhmm.io._slashed import parse_slashed
+from skhmm._cli.formats import FORMATS, Column, format_by_suffix, named_column
+from skhmm._cli.mistakes import refuse_other_formats
+from skhmm.io._columns import _Layout, _split
+from skhmm.io._conllu import FIELDS
+from skhmm.io._corpus import Sentence
+from skhmm.io._files import Lines, open_lines, trim
 
-_SUFFIXES = {".conllu": "conllu", ".bmes": "bmes"} | dict.fromkeys(
-    (".conll", ".iob", ".iob2", ".bio", ".tsv"), "columns"
-)
+Rows = list[list[str]]
 
 
-class Labelled(NamedTuple):
-    """A file's sentences, with the line that each starts on. Segmented text has no tags."""
+class Labelled:
+    """A file in the given format, or else that of its suffix, or else the default.
 
-    name: str
-    numbers: list[int]
-    words: list[list[str]]
-    tags: list[list[str]] | None
+    `numbers` has the line that each sentence starts on. Segmented text has no `tags`.
+    """
 
+    def __init__(
+        self, path: str, given: str | None, default: str, args: Namespace, task: str | None = None
+    ) -> None:
+        with open_lines(sys.stdin.buffer if path == "-" else path, args.encoding) as lines:
+            self._lines = Lines(lines.name, list(lines.raw))
+        self.name, self._args = lines.name, args
+        stated = given or format_by_suffix(path)
+        self.format = stated or default
+        if not stated and not FORMATS[default].tagged:
+            refuse_other_formats(self.name, list(map(trim, self._lines.raw)), default)
+        # Files of words' states and files of characters' tags go by the same suffixes.
+        if self.format == "bmes" and task != "segmenter":
+            self.format = "columns" if task == "tagger" or not self._has_states() else "bmes"
+        elif self.format == "columns" and task == "segmenter" and self._has_states():
+            self.format = "bmes"
 
-def format_by_suffix(path: str) -> str | None:
-    """Return the format that a file's name stands for, if any."""
-    return _SUFFIXES.get(PurePath(path.lower().removesuffix(".gz")).suffix)
-
-
-def read_labelled(path: str, given: str | None, default: str, args: Namespace) -> Labelled:
-    """Read a file in the given format, or else that of its suffix, or else the default."""
-    stated = given or format_by_suffix(path)
-    format = stated or default
-    parsers: dict[str, Parser] = {
-        "conllu": partial(parse_conllu, field=field_index(args.column)),
-        "columns": partial(parse_columns, token=args.token_column, tag=args.tag_column),
-        "slashed": partial(parse_slashed, sentence_end=args.sentence_end),
-        "segmented": parse_segmented,
-        "bmes": parse_bmes,
-    }
-    with open_lines(sys.stdin.buffer if path == "-" else path, args.encoding) as lines:
+        self.named_column = named_column(self.format, args)
+        self.column = self.named_column
+        if self.column is None:
+            self.column = FORMATS[self.format].default_column
         try:
-            sentences = list(parsers[format](lines))
+            sentences = self._parse(self.format, self.column)
         except ValueError as error:
-            hint = "" if stated else f" It was read as {format}; --format names another format."
+            hint = "" if stated else f" It was read as {default}; --format names another format."
             raise ValueError(f"{error}{hint}") from error
-    if not sentences:
-        raise ValueError(f"{lines.name} holds no sentences.")
-    numbers = [sentence.numbers[0] for sentence in sentences]
-    X, y = [sentence.x for sentence in sentences], [sentence.y for sentence in sentences]
-    if format not in ("segmented", "bmes"):
-        return Labelled(lines.name, numbers, X, y)
-    if not stated and _seems_labelled(y):
-        raise ValueError(
-            f"{lines.name} seems to hold tags as well as words; name its format with --format."
-        )
-    return Labelled(lines.name, numbers, y, None)
+        if not sentences:
+            raise ValueError(f"{self.name} holds no sentences.")
+        self.numbers = [sentence.numbers[0] for sentence in sentences]
+        X, y = [sentence.x for sentence in sentences], [sentence.y for sentence in sentences]
+        self.words: Rows = X if FORMATS[self.format].tagged else y
+        self.tags: Rows | None = y if FORMATS[self.format].tagged and _is_filled(y) else None
+
+    def _parse(self, format: str, column: Column | None) -> list[Sentence]:
+        return list(FORMATS[format].parser(self._args, column)(self._lines))
+
+    def _has_states(self) -> bool:
+        tags = {tag.upper() for sentence in self._parse("columns", -1) for tag in sentence.y}
+        return tags <= set("BMESI") and not tags.isdisjoint("BS")
+
+    @cached_property
+    def layout(self) -> list[Column]:
+        """A table's columns, from left to right. Other formats have none."""
+        if self.format != "columns":
+            return list(FIELDS[2:]) if self.format == "conllu" else []
+        first = next(line for number, line in self._lines if number == self.numbers[0])
+        return list(range(len(cells_of(first))))
+
+    @property
+    def place(self) -> Column | None:
+        """`column` as `layout` has it."""
+        return self.layout[self.column] if isinstance(self.column, int) else self.column
+
+    @cached_property
+    def filled(self) -> dict[Column | None, Rows]:
+        """The tags of each column that has any. A format without columns has the key None."""
+        found = {} if self.tags is None else {self.place: self.tags}
+        for column in self.layout:
+            if column != self.place:
+                with suppress(ValueError):  # It holds the tokens, or has empty cells.
+                    rows = [sentence.y for sentence in self._parse(self.format, column)]
+                    found |= {column: rows} if _is_filled(rows) else {}
+        return found
 
 
-def _seems_labelled(rows: list[list[str]]) -> bool:
-    """Any text parses as segmented, so a forgotten --format would otherwise pass unnoticed."""
-    if all("/" in word for row in rows for word in row):
-        return True
-    # Columns give every line the same length, and end it with one of a few tags.
-    rows = [row for row in rows if not row[0].startswith("#")]
-    lengths, last = set(map(len, rows)), {row[-1] for row in rows}
-    return (
-        len(lengths) == 1
-        and lengths != {1}
-        and 2 * len(last) < len(rows)
-        and all(tag.isascii() for tag in last)
-    )
+def _is_filled(rows: Rows) -> bool:
+    return any(tag != "_" for row in rows for tag in row)
+
+
+def cells_of(line: str) -> list[str]:
+    """Return the cells of a token's line, as it came from a file in columns."""
+    return _split(trim(line), _Layout.of(trim(line)).tabs)

@@ -2,12 +2,14 @@
 
 from typing import Any, NamedTuple
 
+from skhmm._kinds import kind_of, unwrap
+
 
 class Recipe(NamedTuple):
     """How to make one ``--model``. Classes go by name, so that help imports none of them."""
 
     classes: dict[str, str]
-    parameters: dict[str, Any]
+    parameters: dict[str, str]
     tuned: str  # both the estimator's parameter and the option that sets it
     grid: tuple[float, ...]  # the values that --search tries
 
@@ -20,7 +22,6 @@ RECIPES = {
     "classic": Recipe(_HMM, {"model": "classic"}, "smoothing", (0.001, 0.01, 0.1, 0.3, 1)),
     "crf": Recipe(_CRF, {}, "alpha", (0.1, 0.3, 1, 3, 10)),
 }
-_WRAPPED = ("best_estimator_", "estimator_", "estimator")
 
 
 def load_model(path: str, task: str, n_jobs: int) -> Any:
@@ -32,16 +33,11 @@ def load_model(path: str, task: str, n_jobs: int) -> Any:
             model = joblib.load(file)
         except Exception as error:  # unpickling other data can raise anything
             raise ValueError(f"{path} is not a saved model, or is damaged: {error!r}") from error
-    # A search, a FrozenEstimator or BaumWelch holds the model that does the work.
-    while names := [name for name in _WRAPPED if name in getattr(model, "__dict__", ())]:
-        model = getattr(model, names[0])
-    if hasattr(model, "named_steps"):
+    model, *others = unwrap(model)
+    if others:
         raise ValueError(f"{path} holds a Pipeline; save each step apart, as in pipeline[0].")
-    if not hasattr(model, "predict_nbest"):
-        raise ValueError(f"{path} holds a {type(model).__name__}, not a {task}.")
-    found = "segmenter" if hasattr(model, "predict_spans") else "tagger"
-    if found != task:
-        raise ValueError(f"{path} holds a {found}, not a {task}.")
+    if kind_of(model) != task:
+        raise ValueError(f"{path} holds a {kind_of(model) or type(model).__name__}, not a {task}.")
     if any(isinstance(token, int) for token in getattr(model, "vocabulary_", ())):
         raise ValueError(f"{path} was trained on integer tokens, and a file's tokens are strings.")
     return model.set_params(n_jobs=n_jobs)

@@ -11,6 +11,7 @@ from typing import IO, TypeVar
 
 from tqdm import tqdm
 
+from skhmm._cli.mistakes import refuse_other_formats
 from skhmm.io._files import Lines, open_lines, open_output
 
 # In characters: enough to spread the cost of a call to predict, at some tens of megabytes.
@@ -32,9 +33,12 @@ def batches(items: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iter
         yield batch
 
 
-def line_batches(lines: Lines, limit: int) -> Iterator[list[str]]:
-    """Group the text of every line, blank ones included."""
-    return batches((text for _, text in lines), len, limit)
+def line_batches(lines: Lines, limit: int, stated: bool) -> Iterator[list[str]]:
+    """Group the text of every line, blank ones included. Unless `stated`, check that it is text."""
+    for index, texts in enumerate(batches((text for _, text in lines), len, limit)):
+        if index == 0 and not stated:
+            refuse_other_formats(lines.name, texts, "text")
+        yield texts
 
 
 def convert(args: Namespace, answer: Callable[[Lines, int], Iterable[str]]) -> None:

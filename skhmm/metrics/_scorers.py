@@ -4,17 +4,9 @@ from typing import Any, Self
 
 from sklearn.metrics import make_scorer
 
+from skhmm._kinds import kind_of, unwrap
 from skhmm._scoring import span_f1
 from skhmm.metrics._scores import entity_f1_score, token_f1_score
-
-
-def _segments(estimator: Any) -> bool:
-    """Whether the estimator is a segmenter, or a search or pipeline with one inside."""
-    if hasattr(estimator, "predict_spans"):
-        return True
-    if hasattr(estimator, "best_estimator_"):
-        return _segments(estimator.best_estimator_)
-    return any(_segments(step) for _, step in getattr(estimator, "steps", ()))
 
 
 class _TokenF1Scorer:
@@ -29,7 +21,7 @@ class _TokenF1Scorer:
         self._requests = make_scorer(token_f1_score)
 
     def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
-        score = span_f1 if _segments(estimator) else token_f1_score
+        score = span_f1 if "segmenter" in map(kind_of, unwrap(estimator)) else token_f1_score
         return score(y_true, estimator.predict(X), sample_weight=sample_weight)
 
     def __repr__(self) -> str:
@@ -40,7 +32,7 @@ class _TokenF1Scorer:
         self._requests.set_score_request(sample_weight=sample_weight)
         return self
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> object:
         """Return the metadata requests, for scikit-learn's routers."""
         return self._requests.get_metadata_routing()
 
