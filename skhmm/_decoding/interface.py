@@ -16,12 +16,7 @@ from skhmm._validation.checks import Rows
 UNFIXED = -1
 
 
-class Model(Protocol):
-    # Whether weights of zero can let a path fall behind without bound.
-    has_zeros: bool = False
-
-
-class TagModel(Model, Protocol):
+class TagModel(Protocol):
     legal: np.ndarray  # (K + 1, K + 1), as `legal_steps` gives it
     prunes: bool  # Whether some legal tags are no candidates.
 
@@ -41,7 +36,7 @@ class TagModel(Model, Protocol):
         return None
 
 
-class SegmentModel(Model, Protocol):
+class SegmentModel(Protocol):
     alphabet: Alphabet
     max_length: int = 30_000_000  # in characters
 

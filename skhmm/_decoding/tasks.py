@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from skhmm._decoding.decoders import Chunk, Decoder
-from skhmm._inference.balance import in_range
 from skhmm._inference.forward import best_paths, log_totals
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.nbest import nbest_paths
@@ -45,12 +44,8 @@ def _solve(solver: _Solver, decoder: Decoder, chunk: Chunk) -> list[Any]:
     return results
 
 
-def ready(decoder: Decoder, lattice: Lattice, add: bool) -> Lattice:
-    return in_range(lattice, add) if decoder.model.has_zeros else lattice
-
-
 def _best(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> tuple[Any, np.ndarray]:
-    path, log_weights = best_paths(ready(decoder, lattice, False))
+    path, log_weights = best_paths(lattice)
     return decoder.answers(chunk, read, path), log_weights
 
 
@@ -61,7 +56,7 @@ def best(decoder: Decoder, chunk: Chunk) -> list[Any]:
 def _marginals(
     decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
 ) -> tuple[Any, np.ndarray]:
-    table, totals = posteriors(ready(decoder, lattice, True), decoder.n_labels, np.empty(0))
+    table, totals = posteriors(lattice, decoder.n_labels, np.empty(0))
     return decoder.probabilities(chunk, read, table), totals
 
 
@@ -71,10 +66,10 @@ def marginals(decoder: Decoder, chunk: Chunk) -> list[Any]:
 
 def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:
     def solver(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> Any:
-        paths, log_weights = nbest_paths(ready(decoder, lattice, False), n)
-        totals = log_totals(ready(decoder, lattice, True))
+        paths, log_weights = nbest_paths(lattice, n)
+        totals = log_totals(lattice)
         found = np.isfinite(log_weights)
-        # Rounding may leave an only path a hair above the total.
+        # Rounding may put a sentence's only path just above the total.
         log_probabilities = np.minimum(log_weights - np.nan_to_num(totals)[:, None], 0)
         n_found = found.sum(axis=1).tolist()
         # A sentence that has run out of paths repeats its best, which is sure to be well formed.
@@ -91,5 +86,5 @@ def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:
 
 def likelihoods(decoder: Decoder, chunk: Chunk) -> list[Any]:
     read, lengths = decoder.read(chunk)
-    totals = log_totals(ready(decoder, decoder.lattice(chunk, read, lengths, False), True))
+    totals = log_totals(decoder.lattice(chunk, read, lengths, False))
     return decoder.model.log_likelihoods(read, lengths, totals).tolist()

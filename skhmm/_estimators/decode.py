@@ -9,15 +9,11 @@ from skhmm._decoding.decoders import Chunk, TagDecoder
 from skhmm._decoding.interface import TagModel
 from skhmm._decoding.parallel import run
 from skhmm._inference.lattice import Lattice, chain, chain_steps
-from skhmm._inference.scores import WIDEST_GAP, to_weights
+from skhmm._inference.scores import to_weights
 from skhmm._validation.checks import Rows, as_list, describe
 from skhmm._validation.gold import MAX_TAGS
 from skhmm._validation.schemes import legal_steps
 from skhmm._validation.symbols import number_symbols
-
-# A score that is further than this below the best is a mask, and its exact size is no matter.
-# Where even the narrowest gap between scores is above 1, this is a multiple of that gap.
-_MASKED = 1e8
 
 
 def decode(
@@ -55,8 +51,7 @@ def decode(
     paths : list of list of tags
         The best path through each sentence.
     marginals : list of ndarray of shape (n_tokens, n_classes)
-        Only with `return_marginals`: the probability of each tag, given the whole sentence. Here
-        a finite score counts as at most 138 below the best of its token, or the best step.
+        Only with `return_marginals`: the probability of each tag, given the whole sentence.
 
     Examples
     --------
@@ -89,12 +84,9 @@ def decode(
                 raise ValueError(f"{name} must have shape {part.shape}, got {numbers.shape}.")
             part[...] = numbers
     legal = legal_steps(tags, scheme)
-
-    def solve(task: tasks.Task) -> list[Any]:
-        model = _GivenScores(steps, legal, shrink=task is tasks.best)
-        return run(task, _ScoreDecoder(model, tags, False), Chunk(tables), 1)
-
-    return (solve(tasks.best), solve(tasks.marginals)) if return_marginals else solve(tasks.best)
+    decoder = _ScoreDecoder(_GivenScores(steps, legal), tags, False)
+    paths = run(tasks.best, decoder, Chunk(tables), 1)
+    return (paths, run(tasks.marginals, decoder, Chunk(tables), 1)) if return_marginals else paths
 
 
 def _numbers(given: Any, name: str) -> np.ndarray:
@@ -125,22 +117,17 @@ def _check_classes(classes: Any, tables: list[np.ndarray], transitions: Any) -> 
 
 
 class _GivenScores(TagModel):
-    """A tagger's model whose tokens are their own scores.
+    """A tagger's model whose tokens are their own scores."""
 
-    With `shrink`, all scores are scaled down until the weights can hold their range. That keeps
-    the best path, but not the marginals.
-    """
+    prunes = False
 
-    prunes, has_zeros = False, True
-
-    def __init__(self, steps: np.ndarray, legal: np.ndarray, shrink: bool) -> None:
+    def __init__(self, steps: np.ndarray, legal: np.ndarray) -> None:
         self.legal = legal
-        self._shrink = shrink
         steps = np.where(legal, steps, -np.inf)
         # Every path has as many steps of each kind, so each kind may have a scale of its own.
         for part in (steps[:-1, :-1], steps[-1, :-1], steps[:-1, -1]):
             part -= part.max(initial=-1e300)
-        self._steps = chain_steps(steps)[None]
+        self._steps = to_weights(chain_steps(steps)[None])[0]
 
     def read(self, rows: Rows, first: int) -> np.ndarray:
         spare = np.zeros((1, len(self.legal) - 1))
@@ -149,14 +136,7 @@ class _GivenScores(TagModel):
     def lattice(
         self, tokens: np.ndarray, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        gaps = [tokens - tokens.max(axis=1, keepdims=True, initial=-1e300), self._steps]
-        widest = WIDEST_GAP
-        if self._shrink:
-            widest = max(-gap.min(initial=-widest, where=gap > -np.inf) for gap in gaps)
-            narrowest = min(-gap.max(initial=-widest, where=gap < 0) for gap in gaps)
-            widest = min(widest, _MASKED * max(float(narrowest), 1))
-        weights, steps = (to_weights(gap * (WIDEST_GAP / widest)) for gap in gaps)
-        return chain(lengths, weights, steps[0])
+        return chain(lengths, to_weights(tokens), self._steps)
 
 
 class _ScoreDecoder(TagDecoder):

@@ -10,7 +10,8 @@ from skhmm._decoding.interface import SegmentModel, TagModel, fix_labels
 from skhmm._hmm.counts import BOUNDARY, Counts, CountsView, CountTable, Layout, share
 from skhmm._hmm.segmenter.counting import RUNS, even_lexicon, state_chain, whole_scripts
 from skhmm._inference.forward import any_dead_end, best_paths
-from skhmm._inference.lattice import LEAST_WEIGHT, Lattice, chain, chain_arrays, chain_steps
+from skhmm._inference.lattice import Lattice, chain, chain_fields, chain_steps
+from skhmm._inference.scores import as_weights
 from skhmm._numba.blocks import BLOCK, read, splat, write
 from skhmm._numba.compile import DirectCall, kernel, unsigned
 from skhmm._numba.hints import no_unroll
@@ -25,8 +26,8 @@ LAYOUT: Layout = {
     "transitions": (("labels", -1), ("labels", 0)),
 }
 
-# Stands in for zero when no path is possible, so that the fewest zero factors win.
-_NEARLY_ZERO = 1e-50
+# Below the log of any step times any emission, even if both are the least positive float.
+_LEAST_LOG = -1500.0
 
 
 def additive_transitions(counts: np.ndarray, legal: np.ndarray, smoothing: float) -> np.ndarray:
@@ -59,10 +60,6 @@ def counts_of_tables(
     return counts
 
 
-def _representable(probabilities: np.ndarray) -> np.ndarray:
-    return np.where(probabilities > 0, np.maximum(probabilities, LEAST_WEIGHT), 0.0)
-
-
 class _Sparse(NamedTuple):
     """The emissions, for kernels: a sparse row for each symbol."""
 
@@ -78,20 +75,24 @@ class ClassicTables(ABC):
 
     def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
         self.transitions = additive_transitions(view.label_pairs(), legal, smoothing)
-        self.legal, self.has_zeros = legal, smoothing < 1e-10
+        self.legal = legal
         # There is no end probability, only ends that are legal or not.
-        self._steps = chain_steps(np.hstack([_representable(self.transitions), legal[:, -1:]]))
+        self._steps = as_weights(chain_steps(np.hstack([self.transitions, legal[:, -1:]])))
 
         (symbols, labels), counts = view.emissions
         self.n_symbols = len(view.vocabulary("symbols"))
         totals = np.bincount(labels, counts, view.n_labels) + smoothing * self.n_symbols
-        self.defaults = _representable(share(np.array(smoothing), totals, 1 / self.n_symbols))
-        counted = _representable((counts + smoothing) / totals[labels])
+        self.defaults = share(np.array(smoothing), totals, 1 / self.n_symbols)
+        counted = (counts + smoothing) / totals[labels]
         self.counted = sparse.csr_array(
             (counted, (symbols, labels)), shape=(self.n_symbols, view.n_labels)
         )
         rows = self.counted.indptr.astype(np.int64), self.counted.indices.astype(np.int64)
-        self._sparse = _Sparse(*rows, self.counted.data, self.defaults, float(np.median(counted)))
+        data, unseen = self.counted.data, np.array(np.median(counted))
+        self._probabilities = _Sparse(*rows, data, self.defaults, float(unseen))
+        self._weights = _Sparse(
+            *rows, as_weights(data), as_weights(self.defaults), float(as_weights(unseen))
+        )
 
     @abstractmethod
     def symbols(self, read: Any) -> np.ndarray:
@@ -103,31 +104,37 @@ class ClassicTables(ABC):
     def emission_probabilities(self, read: Any) -> np.ndarray:
         return self.emissions(self.symbols(read))[:-1]
 
-    def steps(self, relaxed: bool) -> np.ndarray:
-        if relaxed:
-            return np.maximum(self._steps, _NEARLY_ZERO * chain_steps(self.legal))
-        return self._steps
-
-    def emissions(self, symbols: np.ndarray, relaxed: bool = False) -> np.ndarray:
+    def emissions(self, symbols: np.ndarray) -> np.ndarray:
         """Return P(symbol | state), with a spare last row. Unknown numbers are unseen symbols."""
-        table = _emissions(self._sparse, symbols)
-        return np.maximum(table, _NEARLY_ZERO) if relaxed else table
+        return _emissions(self._probabilities, symbols)
+
+    def weights(self, symbols: np.ndarray, relaxed: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the weights of a chain's nodes and of its steps."""
+        nodes, steps = _emissions(self._weights, symbols), self._steps
+        if relaxed:
+            # One zero costs more than all of a path's other factors, so the fewest zeros win.
+            nodes[nodes == 0] = log_zero = _LEAST_LOG * len(nodes)
+            steps = np.where((steps == 0) & chain_steps(self.legal), log_zero, steps)
+        return nodes, steps
 
     def sample(
         self, n_sentences: int, length: int, random: np.random.RandomState
     ) -> tuple[np.ndarray, np.ndarray]:
         """Draw symbols and labels, sentences by positions, given that each ends legally."""
-        can_end = np.empty((length, len(self.defaults)))
-        reach = self.legal[:-1, -1].astype(float)
-        for position in reversed(range(length)):
-            can_end[position] = reach = share(reach, reach.max())
-            reach = self.transitions[:-1] @ reach
-        if length and not self.transitions[-1] @ can_end[0] > 0:
+        with np.errstate(divide="ignore"):
+            steps, reach = np.log(self.transitions), np.log(self.legal[:-1, -1].astype(float))
+        # The log-probability of a legal end, from each label at each position.
+        can_end = np.zeros((length, len(reach)))
+        for position in reversed(range(0 if self.legal[:-1, -1].all() else length)):
+            can_end[position] = reach
+            reach = np.logaddexp.reduce(steps[:-1] + reach, axis=1)
+        if length and (steps[-1] + can_end[0]).max() == -np.inf:
             raise ValueError(f"This model gives no legal sentence of length {length}.")
         labels = np.empty((n_sentences, length), np.int64)
         previous = np.full(n_sentences, -1)
         for position in range(length):
-            cumulative = np.cumsum(self.transitions[previous] * can_end[position], axis=1)
+            logs = steps[previous] + can_end[position]
+            cumulative = np.cumsum(np.exp(logs - logs.max(axis=1, keepdims=True)), axis=1)
             draws = random.random_sample((n_sentences, 1)) * cumulative[:, -1:]
             labels[:, position] = previous = (cumulative <= draws).sum(axis=1)
         symbols = np.empty_like(labels)
@@ -171,11 +178,13 @@ class ClassicTagger(ClassicTables, TagModel):
         self._call = DirectCall()
 
     def best_path(self, rows: Rows) -> np.ndarray | None:
-        codes = None if self.has_zeros else join_tokens(rows)
+        codes = join_tokens(rows)
         if codes is None:
             return None
         lengths = lengths_of(rows)
-        return self._call(_tag, self._table, self._words, self._sparse, self._steps, codes, lengths)
+        return self._call(
+            _tag, self._table, self._words, self._weights, self._steps, codes, lengths
+        )
 
     def read(self, rows: Rows, first: int) -> np.ndarray:
         return find_spans(self._table, self._words, spell(rows, first))
@@ -183,8 +192,8 @@ class ClassicTagger(ClassicTables, TagModel):
     def lattice(
         self, tokens: np.ndarray, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        weights = fix_labels(self.emissions(tokens, relaxed), fixed)
-        return chain(lengths, weights, self.steps(relaxed))
+        nodes, steps = self.weights(tokens, relaxed)
+        return chain(lengths, fix_labels(nodes, fixed), steps)
 
     def symbols(self, read: np.ndarray) -> np.ndarray:
         return read
@@ -199,12 +208,12 @@ def _tag(
     codes: np.ndarray,
     lengths: np.ndarray,
 ) -> np.ndarray | None:
-    """Declines a token with a NUL, and a dead end."""
+    """Return the best paths, or None if a token holds a NUL or a sentence has no path."""
     spans = Spans(codes, *split_at_nul(codes))
     if len(spans.starts) != lengths.sum():
         return None
     weights = _emissions(emissions, find_spans(table, words, spans))
-    path, log_weights = best_paths(Lattice(*chain_arrays(lengths, weights), steps))
+    path, log_weights = best_paths(Lattice(*chain_fields(lengths, weights, steps)))
     return None if any_dead_end(log_weights) else path
 
 
@@ -216,8 +225,7 @@ class ClassicSegmenter(ClassicTables, SegmentModel):
         self.alphabet = Alphabet(view.vocabulary("symbols"), whole_scripts(view))
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
-        weights = self.emissions(self.symbols(units), relaxed)
-        return state_chain(units, weights, self.steps(relaxed), lexicon)
+        return state_chain(units, *self.weights(self.symbols(units), relaxed), lexicon)
 
     def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:
         return even_lexicon(words)

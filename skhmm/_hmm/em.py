@@ -14,7 +14,6 @@ from skhmm._decoding.parallel import run
 from skhmm._estimators.hmm import HiddenMarkovModel, HMMState
 from skhmm._hmm.classic import counts_of_tables
 from skhmm._hmm.counts import Counts, CountsView, share, sum_cells
-from skhmm._inference.balance import own_transitions
 from skhmm._inference.lattice import Lattice, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._numba.compile import kernel, unsigned
@@ -179,7 +178,7 @@ def _expect(decoder: Decoder, n_symbols: int, raw: Raw) -> tuple[Tables, float]:
 
 
 def _weighted_pieces(weights: np.ndarray, decoder: Decoder, chunk: Chunk) -> Iterator[_Piece]:
-    """Flows are summed over a lattice, so each run of equal weights gets one of its own."""
+    """A lattice sums its sentences' expected transitions, so each run of equal weights gets one."""
     present = np.flatnonzero(lengths_of(chunk.items))
     weights = weights[chunk.first + present]
     firsts = np.flatnonzero(np.diff(weights, prepend=-1))
@@ -193,10 +192,8 @@ def _weighted_pieces(weights: np.ndarray, decoder: Decoder, chunk: Chunk) -> Ite
 def _piece(
     weight: float, decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice
 ) -> tuple[_Piece, np.ndarray]:
-    balanced = tasks.ready(decoder, lattice, True)
-    expected_transitions = np.zeros(len(balanced.edge_weights))
-    marginals, totals = posteriors(balanced, decoder.n_labels, expected_transitions)
-    expected_transitions = own_transitions(lattice, balanced, expected_transitions)
+    expected_transitions = np.zeros(len(lattice.edge_weights))
+    marginals, totals = posteriors(lattice, decoder.n_labels, expected_transitions)
     symbols = decoder.model.symbols(read)
     return _Piece(symbols, marginals, expected_transitions, float(totals.sum()), weight), totals
 

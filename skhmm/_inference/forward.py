@@ -5,6 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from skhmm._inference.faint import (
+    LEAST_VALUE,
+    all_ways,
+    log_product,
+    plain_ways,
+    rescale,
+    weak_below,
+)
 from skhmm._inference.lattice import (
     FAN_IN,
     FIRST_NODE,
@@ -32,29 +40,30 @@ from skhmm._numba.compile import inlined, kernel, signed, unsigned
 
 # A layer is rescaled when its greatest value leaves this range.
 _LOW, _HIGH = 1e-100, 1e20
-# A path that falls ever further behind is lifted to this value, in case all the others end.
-_FLOOR = 1e-180
+# What a sum notes of each layer, for the backward pass.
+PLAIN, RESCALED, FAINT = range(3)
 # Enough values for a sweep that never looks back further than one layer, and for one that does.
 _FEW_VALUES, ALL_VALUES = 4 * MAX_LAYER, 2**62
-# The marks of the sixteen ways into a layer of four pairs: the nodes that they come from.
+# In a segmenter's layer each of eight nodes has two ways in. These are the nodes they come from.
 _EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 
 
 @kernel
-def scratch_for(lattice: Lattice, most_values: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return room for the `values` and `sources` of any one sentence."""
+def scratch_for(lattice: Lattice, most_values: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return room for the `values` and `sources` of any one sentence, and a node's `odds`."""
     most = 0
     for sentence in range(len(lattice.bounds) - 1):
         size = 1
         for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
             size += layer_size(lattice.layers, unsigned(layer))
         most = max(most, size)
-    return np.empty(min(most + BLOCK, most_values), np.float64), np.empty(most + BLOCK, np.uint16)
+    values = np.empty(min(most + BLOCK, most_values), np.float64)
+    return values, np.empty(most + BLOCK, np.uint16), np.empty(min(most, MAX_LAYER), np.float64)
 
 
 @inlined
 def _noted(found: Any, sources: np.ndarray, here: int, add: bool) -> Any:
-    """Move the marks of maxima into `sources`."""
+    """Each maximum carries the number of its source in its last bits. Move it to `sources`."""
     if add:
         return found
     write(sources, here, found)
@@ -63,10 +72,10 @@ def _noted(found: Any, sources: np.ndarray, here: int, add: bool) -> Any:
 
 @inlined
 def _into_four_pairs(lattice: Lattice, layer: int, last: Any, add: bool) -> Any:
-    """Enter a layer of a segmenter's shape. It is one block, and so is the `last` before it."""
+    """Return the values of a segmenter's layer of eight nodes, given the `last` layer's eight."""
     step = lattice.layers[layer, FIRST_STEP]
     weights = read(lattice.weights, lattice.layers[layer, FIRST_NODE], BLOCK)
-    # Weighing the steps first shortens what must wait for the last layer.
+    # Steps times weights does not depend on `last`, so the processor can work it out early.
     low = low_twice(last) * (read(lattice.edge_weights, step, BLOCK) * weights)
     high = high_twice(last) * (read(lattice.edge_weights, step + BLOCK, BLOCK) * weights)
     if add:
@@ -88,7 +97,7 @@ def _into_groups(
 ) -> tuple[Any, bool]:
     """Fill the `values` of any layer from `start`, up to eight nodes of one group at a time.
 
-    Returns the greatest value in each lane, and whether any is below the floor.
+    Returns the greatest value in each lane, and whether any value is faint.
     """
     fan_in, groups, fan_out, first_node, first_step = lattice.layers[layer]
     size, stop = groups * fan_out, before + fan_in * groups
@@ -105,59 +114,81 @@ def _into_groups(
         found = _noted(found, sources, here + node, add)
         found = found * read(lattice.weights, first_node + node, count)
         write(values, start + node, found)
-        tops, faint = larger(tops, found), faint | any_between(found, 0.0, _FLOOR)
+        tops = larger(tops, found)
+        faint |= any_between(found, 0.0, LEAST_VALUE) | any_between(found, -math.inf, 0.0)
         node, choice = node + count, choice + count
         group, choice = group + (choice == fan_out), choice * (choice < fan_out)
     return tops, faint
 
 
 @inlined
-def _rescale(values: np.ndarray) -> tuple[float, bool]:
-    """Make the greatest value 1. Returns the log of what it was, and whether any was lifted."""
-    top, lifted = 0.0, False
+def _into_faint(
+    lattice: Lattice,
+    layer: int,
+    before: np.ndarray,
+    values: np.ndarray,
+    sources: np.ndarray,
+    odds: np.ndarray,
+    add: bool,
+) -> None:
+    """Fill the `values` of a layer node by node, with logarithms where they are needed."""
+    weak = weak_below(before)
     for node in range(len(values)):
-        top = max(top, values[node])
-    for node in range(len(values)):
-        value = values[node] / top if top else 0.0
-        lifted |= (value > 0) & (value < _FLOOR)
-        values[node] = max(value, _FLOOR) if value > 0 else 0.0
-    return math.log(top), lifted
+        weight = lattice.weights[lattice.layers[layer, FIRST_NODE] + node]
+        found, sources[node] = plain_ways(lattice, layer, node, before, add)
+        if found <= weak and weight != 0:
+            found, sources[node] = all_ways(lattice, layer, node, before, odds, add)
+            found = found if found > -math.inf else 0.0
+        is_plain = found == 0 or weight == 0 or (found > 0 and weight > 0)
+        values[node] = found * weight if is_plain else log_product(found, weight)
 
 
 @inlined
 def sweep(
-    lattice: Lattice, sentence: int, values: np.ndarray, sources: np.ndarray, add: bool
-) -> tuple[float, int, bool]:
+    lattice: Lattice,
+    sentence: int,
+    values: np.ndarray,
+    sources: np.ndarray,
+    odds: np.ndarray,
+    add: bool,
+) -> tuple[float, int]:
     """Give each node the sum (`add`) or the maximum of the weights of the paths that reach it.
 
     `values` gets the layers one after another, each on a scale of its own, and starts again when
-    it is full. With a maximum, `sources` gets the node that each node's best path comes from. With
-    a sum, it says at the start of each layer whether the scale changes there. Returns the log of
-    the end node's unscaled value, that node's place in `sources`, and whether a value was lifted.
+    it is full. Like a faint weight, a faint value is stored as its logarithm. With a maximum,
+    `sources` gets the node that each node's best path comes from. With a sum, it gets `PLAIN`,
+    `RESCALED` or `FAINT` at the start of each layer.
+
+    Returns the log of the end node's unscaled value, and that node's place in `sources`.
     """
     layers, last = lattice.layers, splat(1.0)
     write(values, 0, last)
-    before, free, here, log_scale, lifted = signed(0), signed(1), signed(1), 0.0, False
+    before, free, here, log_scale, faint = signed(0), signed(1), signed(1), 0.0, False
     for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
-        row = unsigned(layer)
+        row, tops = unsigned(layer), last
         size = layer_size(layers, row)
         start = free if free + size + BLOCK - 1 <= len(values) else 0
-        if (layers[row, FAN_IN] == 2) & (layers[row, GROUPS] == 4) & (size == BLOCK):
+        if faint | (layers[row, FIRST_STEP] + layers[row, FAN_IN] * size > lattice.first_faint):
+            faint = True
+        elif (layers[row, FAN_IN] == 2) & (layers[row, GROUPS] == 4) & (size == BLOCK):
             last = _noted(_into_four_pairs(lattice, row, last, add), sources, here, add)
             write(values, start, last)
-            tops, faint = last, any_between(last, 0.0, _FLOOR)
+            tops, faint = last, any_between(last, 0.0, LEAST_VALUE)
         else:
             tops, faint = _into_groups(lattice, row, values, before, start, sources, here, add)
             last = read(values, start, BLOCK)
-        rescaled = faint | any_between(tops, _HIGH, math.inf) | ~any_between(tops, _LOW, math.inf)
-        if add:
-            sources[unsigned(here)] = rescaled
-        if rescaled:
-            log_top, was_lifted = _rescale(values[start : start + size])
-            log_scale, lifted = log_scale + log_top, lifted | was_lifted
+        kind = PLAIN
+        if faint | any_between(tops, _HIGH, math.inf) | ~any_between(tops, _LOW, math.inf):
+            new, redone = values[start : start + size], faint
+            if redone:
+                _into_faint(lattice, row, values[before:free], new, sources[here:], odds, add)
+            log_top, faint = rescale(new)
+            log_scale, kind = log_scale + log_top, FAINT if redone | faint else RESCALED
             last = read(values, start, BLOCK)
+        if add:
+            sources[unsigned(here)] = kind
         before, free, here = start, start + size, here + size
-    return log_scale + math.log(values[before]), here - 1, lifted
+    return log_scale + math.log(values[before]), here - 1
 
 
 @kernel
@@ -167,10 +198,10 @@ def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     path = np.empty(bounds[-1] - n_sentences, np.int32)
     log_weights = np.empty(n_sentences, np.float64)
-    values, sources = scratch_for(lattice, _FEW_VALUES)
+    values, sources, odds = scratch_for(lattice, _FEW_VALUES)
     for sentence in range(n_sentences):
-        log_weights[sentence], here, _ = sweep(lattice, sentence, values, sources, False)
-        # With no path the marks are denormal, which a process may have set itself to flush.
+        log_weights[sentence], here = sweep(lattice, sentence, values, sources, odds, False)
+        # A sentence with no path may have any `sources`, so it stays on node 0.
         node, kept = signed(0), MAX_MARK * (log_weights[sentence] > -math.inf)
         for layer in range(bounds[sentence + 1] - 2, bounds[sentence] - 1, -1):
             node = signed(sources[unsigned(here + node)]) & kept
@@ -192,7 +223,7 @@ def any_dead_end(log_weights: np.ndarray) -> bool:
 def log_totals(lattice: Lattice) -> np.ndarray:
     """The forward algorithm: return the log of the summed weight of each sentence's paths."""
     totals = np.empty(len(lattice.bounds) - 1, np.float64)
-    values, sources = scratch_for(lattice, _FEW_VALUES)
+    values, sources, odds = scratch_for(lattice, _FEW_VALUES)
     for sentence in range(len(totals)):
-        totals[sentence] = sweep(lattice, sentence, values, sources, True)[0]
+        totals[sentence] = sweep(lattice, sentence, values, sources, odds, True)[0]
     return totals

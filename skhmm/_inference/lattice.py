@@ -10,11 +10,13 @@ from skhmm._numba.compile import inlined, kernel, unsigned
 # The columns of `Lattice.layers`.
 FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)
 
-# Models keep every weight that is not zero above this, so that no product underflows.
+# A positive weight below this is faint: a product of such weights could underflow.
 LEAST_WEIGHT = 1e-60
 
-# A mark must tell apart the nodes of a layer.
+# Viterbi keeps a node's number in the last bits of a float, which limits the nodes in a layer.
 MAX_LAYER = MAX_MARK + 1
+
+NO_FAINT_STEP = 2**62
 
 
 class Lattice(NamedTuple):
@@ -31,6 +33,9 @@ class Lattice(NamedTuple):
     `MAX_LAYER` nodes.
 
     Layers may share nodes and steps: a first-order chain stores its transitions once.
+
+    A first-order chain may have faint weights. Each is stored as its logarithm, and is told from
+    the plain ones by being negative. Other lattices keep their weights above `LEAST_WEIGHT`.
     """
 
     bounds: np.ndarray  # int64 (sentences + 1,): the first layer of each sentence
@@ -38,6 +43,7 @@ class Lattice(NamedTuple):
     labels: np.ndarray  # int32 (nodes,)
     weights: np.ndarray  # float64 (nodes,)
     edge_weights: np.ndarray  # float32 or float64 (steps,)
+    first_faint: int = NO_FAINT_STEP  # All steps before this one are plain.
 
 
 @inlined
@@ -95,13 +101,13 @@ def chain(lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray) -> Lattic
 
     `weights` is (positions + 1, labels). Its spare last row is overwritten to hold the end node.
     """
-    return Lattice(*chain_arrays(lengths, weights), steps)
+    return Lattice(*chain_fields(lengths, weights, steps))
 
 
 @kernel
-def chain_arrays(
-    lengths: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def chain_fields(
+    lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
     n_positions, width = weights.shape[0] - 1, weights.shape[1]
     bounds = layer_bounds(lengths)
     layers = np.empty((bounds[-1], 5), np.int32)
@@ -118,4 +124,7 @@ def chain_arrays(
             set_layer(layers, layer, fan_in, 1, width, (layer - sentence) * width, step)
             fan_in, step = width, 0
         set_layer(layers, last, fan_in, 1, 1, n_positions * width, end if last > first else empty)
-    return bounds, layers, labels, weights.reshape(weights.size)
+    first_faint = NO_FAINT_STEP
+    for step in range(len(steps)):
+        first_faint = min(first_faint, step if steps[step] < 0 else NO_FAINT_STEP)
+    return bounds, layers, labels, weights.reshape(weights.size), steps, first_faint

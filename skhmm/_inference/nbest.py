@@ -5,10 +5,9 @@ step that is not the best, and from there on takes best steps only. So each path
 offers its detours to a ranking, and the next entry in the ranking is the next best path.
 """
 
-import math
-
 import numpy as np
 
+from skhmm._inference.faint import log_product
 from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, first_way, layer_size
 from skhmm._numba.compile import inlined, kernel, signed
@@ -28,12 +27,12 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     paths = np.zeros((n, bounds[-1] - n_sentences), np.int32)
     log_weights = np.full((n_sentences, n), -np.inf)
-    values, sources = scratch_for(lattice, ALL_VALUES)
+    values, sources, odds = scratch_for(lattice, ALL_VALUES)
     detours = np.zeros((n, 3), np.int64)
     for sentence in range(n_sentences):
         ranking = log_weights[sentence]
         first, last = bounds[sentence], bounds[sentence + 1] - 1
-        ranking[0], end, _ = sweep(lattice, sentence, values, sources, False)
+        ranking[0], end = sweep(lattice, sentence, values, sources, odds, False)
         detours[0, _LAYER] = last + 1
         found = 0
         while found < n and ranking[found] > -np.inf:
@@ -50,12 +49,12 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
                     groups, size = layers[layer, GROUPS], layer_size(layers, layer)
                     node = signed(sources[start + node])
                     best_step = step + (node - other) // groups * size
-                    top = values[here + node] * lattice.edge_weights[best_step]
+                    top = log_product(values[here + node], lattice.edge_weights[best_step])
                     for _ in range(layers[layer, FAN_IN]):
                         no_unroll()
-                        odds = min(values[here + other] * lattice.edge_weights[step] / top, 1.0)
-                        if other != node and odds > 0:
-                            log_weight = ranking[found] + math.log(odds)
+                        if other != node:
+                            way = log_product(values[here + other], lattice.edge_weights[step])
+                            log_weight = ranking[found] + min(way - top, 0.0)
                             _offer(ranking, detours, log_weight, found, layer, other)
                         other, step = other + groups, step + size
                 paths[found, layer - 1 - sentence] = node

@@ -97,7 +97,10 @@ def state_chain(
     weights[:-1] *= _ALLOWED[units.table[:, GAP]]
     if lexicon is not None:
         by_pattern = np.delete(lexicon.gains(units), np.cumsum(units.lengths + 1) - 1, axis=0)
-        weights[:-1, STATE_OF_CUTS] *= by_pattern.reshape(-1, 4, 4).max(axis=2)
+        gains, old = by_pattern.reshape(-1, 4, 4).max(axis=2), weights[:-1, STATE_OF_CUTS]
+        faint, new = old < 0, old * gains
+        new[faint] = old[faint] + np.log(gains[faint])
+        weights[:-1, STATE_OF_CUTS] = new
     return chain(units.lengths, weights, steps)
 
 

@@ -17,7 +17,7 @@ from skhmm._hmm.segmenter.counting import (
 from skhmm._hmm.segmenter.kneser_ney import MAX_UNITS, STEP_COUNT, TrigramTables, build_tables
 from skhmm._hmm.segmenter.lattice import LABELS, WEIGHTS, build_lattice
 from skhmm._inference.forward import best_paths
-from skhmm._inference.lattice import Lattice
+from skhmm._inference.lattice import NO_FAINT_STEP, Lattice
 from skhmm._numba.compile import DirectCall, kernel
 from skhmm._numba.lanes import N_LANES
 from skhmm._segmentation.answers import SpeltWords, spell_words
@@ -181,5 +181,7 @@ def _segment(
     steps = np.empty((len(units.table) + len(sizes), N_LANES), np.float32)
     match_gains(characters.table, units, lexicon, steps)
     bounds, layers = build_lattice(tables, units.lengths, units.table, steps)
-    path, _ = best_paths(Lattice(bounds, layers, labels, weights, steps.reshape(steps.size)))
+    path, _ = best_paths(
+        Lattice(bounds, layers, labels, weights, steps.reshape(steps.size), NO_FAINT_STEP)
+    )
     return spell_words(units, path, separator)

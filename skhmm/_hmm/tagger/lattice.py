@@ -4,7 +4,7 @@ import numpy as np
 
 from skhmm._hmm.tagger.candidates import Candidates
 from skhmm._hmm.tagger.contexts import AFTER_NEXT, NEXT, PLACES, PREVIOUS, Contexts
-from skhmm._inference.lattice import Lattice, layer_bounds, set_layer
+from skhmm._inference.lattice import NO_FAINT_STEP, Lattice, layer_bounds, set_layer
 from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._numba.hints import no_unroll, prefetch
 from skhmm._structures.entries import Entries, expect_more, read_entry
@@ -24,7 +24,7 @@ def build_lattice(
     find_all(pairs.table, entries)
     labels, weights = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float64)
     steps = np.empty(n_steps, np.float32)
-    lattice = Lattice(bounds, layers, labels, weights, steps)
+    lattice = Lattice(bounds, layers, labels, weights, steps, NO_FAINT_STEP)
     _fill(lattice, contexts, tokens, known.cells[-1:], entries, pairs.more)
     return bounds, layers, labels, weights, steps
 
@@ -68,7 +68,7 @@ def _fill(
     entries: np.ndarray,
     more: np.ndarray,
 ) -> None:
-    bounds, _, labels, weights, steps = lattice
+    bounds, _, labels, weights, steps, _ = lattice
     cells, offsets, neighbours = tokens.cells, tokens.offsets, contexts.neighbours
     node, step = 0, 0
     for sentence in range(len(bounds) - 1):

@@ -24,7 +24,7 @@ from skhmm._hmm.tagger.guesser import Guesser, build_guesser
 from skhmm._hmm.tagger.lattice import build_lattice
 from skhmm._hmm.tagger.word_probs import WordProbs
 from skhmm._inference.forward import any_dead_end, best_paths
-from skhmm._inference.lattice import Lattice, chain, chain_steps
+from skhmm._inference.lattice import NO_FAINT_STEP, Lattice, chain, chain_steps
 from skhmm._numba.compile import DirectCall, kernel
 from skhmm._structures.entries import Entries
 from skhmm._structures.hashing import pair_keys
@@ -169,7 +169,10 @@ def _tag(
     words = find_spans(places, vocabulary, spans)
     found = find_candidates(spans, words, known, characters.table, guesser, facts, np.empty((0, 0)))
     path, log_weights = best_paths(
-        Lattice(*build_lattice(contexts, pairs, known, lengths, Candidates(words, *found)))
+        Lattice(
+            *build_lattice(contexts, pairs, known, lengths, Candidates(words, *found)),
+            NO_FAINT_STEP,
+        )
     )
     return None if any_dead_end(log_weights) else path
 

@@ -1,0 +1,107 @@
+"""Exact arithmetic for the layers in which a weight or a value is faint, and so a logarithm.
+
+A node adds up its plain ways in first. It needs logarithms only if they leave it weak.
+"""
+
+import math
+
+import numpy as np
+
+from skhmm._inference.lattice import FAN_IN, GROUPS, Lattice, first_way, layer_size
+from skhmm._numba.compile import inlined, unsigned
+from skhmm._numba.hints import no_unroll
+
+# A value below this is faint. Times two plain weights, it is still a normal float.
+LEAST_VALUE = 1e-180
+_LOG_LEAST_VALUE = math.log(LEAST_VALUE)
+# A node is weak if it gets less than this part of the greatest value before it. Otherwise the
+# faint ways, each below `LEAST_WEIGHT` of that value, are lost in rounding.
+_WEAK = 1e-40
+
+
+@inlined
+def plain(number: float) -> float:
+    """Return a weight or a value as an ordinary float, which may underflow."""
+    return number if number >= 0 else math.exp(number) if number > -746 else 0.0
+
+
+@inlined
+def log_product(a: float, b: float) -> float:
+    if a == 0 or b == 0:
+        return -math.inf
+    if a > 0 and b > 0:
+        return math.log(a * b)
+    return (a if a < 0 else math.log(a)) + (b if b < 0 else math.log(b))
+
+
+@inlined
+def rescale(values: np.ndarray) -> tuple[float, bool]:
+    """Make the greatest value 1. Returns the log of what it was, and whether any is now faint."""
+    top, log_top, faint = 0.0, -math.inf, False
+    for value in values:
+        top, log_top = max(top, value), max(log_top, value if value < 0 else -math.inf)
+    top = max(top, plain(log_top)) if log_top > -math.inf and top > 0 else top
+    log_top = math.log(top) if top > 0 else log_top
+    for node in range(len(values)):
+        no_unroll()
+        value = values[node]
+        if value > 0:
+            value /= top
+            value = value if value >= LEAST_VALUE else math.log(value)
+        elif value < 0:
+            value -= log_top
+            value = math.exp(value) if value >= _LOG_LEAST_VALUE else value
+        values[node], faint = value, faint | (value < 0)
+    return log_top, faint
+
+
+@inlined
+def weak_below(before: np.ndarray) -> float:
+    top = 0.0
+    for value in before:
+        top = max(top, value)
+    return top * _WEAK
+
+
+@inlined
+def plain_ways(
+    lattice: Lattice, layer: int, node: int, before: np.ndarray, add: bool
+) -> tuple[float, int]:
+    """Return the sum or the maximum of the ways into a node that are not faint, and the best."""
+    source, step = first_way(lattice.layers, layer, node)
+    found, best, size = 0.0, source, layer_size(lattice.layers, layer)
+    for _ in range(lattice.layers[layer, FAN_IN]):
+        no_unroll()
+        way = max(before[unsigned(source)], 0.0) * max(lattice.edge_weights[unsigned(step)], 0.0)
+        best = source if way > found else best
+        found = found + way if add else max(found, way)
+        source, step = source + lattice.layers[layer, GROUPS], step + size
+    return found, best
+
+
+@inlined
+def all_ways(
+    lattice: Lattice, layer: int, node: int, before: np.ndarray, odds: np.ndarray, add: bool
+) -> tuple[float, int]:
+    """Return the log of the sum or the maximum of all the ways into a node, and the best.
+
+    With a sum, `odds` gets each way's part of it.
+    """
+    source, step = first_way(lattice.layers, layer, node)
+    fan_in, groups = lattice.layers[layer, FAN_IN], lattice.layers[layer, GROUPS]
+    top, best, size = -math.inf, source, layer_size(lattice.layers, layer)
+    for way in range(fan_in):
+        odds[way] = log_product(before[source], lattice.edge_weights[step])
+        if odds[way] > top:
+            top, best = odds[way], source
+        source, step = source + groups, step + size
+    if not add or top == -math.inf:
+        return top, best
+    total = 0.0
+    for way in range(fan_in):
+        odds[way] = plain(odds[way] - top) if odds[way] < top else 1.0
+        total += odds[way]
+    for way in range(fan_in):
+        no_unroll()
+        odds[way] /= total
+    return top + math.log(total), best
