@@ -7,12 +7,19 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib import font_manager, pyplot
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import skhmm
-from skhmm.plots import ConfusionMatrixDisplay, LatticeDisplay, TransitionMatrixDisplay
+from skhmm.plots import (
+    ConfusionMatrixDisplay,
+    EmissionMatrixDisplay,
+    LatticeDisplay,
+    PosteriorTracksDisplay,
+    TransitionMatrixDisplay,
+)
 
 matplotlib.use("Agg")
 pytestmark = pytest.mark.filterwarnings("error:Glyph", "ignore:No installed font")
@@ -105,6 +112,87 @@ def test_lattice_of_a_segmenter_and_of_a_pipeline():
     assert drawn_path(display) == ["n", "d", "a"]
     with pytest.raises(TypeError, match="segmentation_report"):
         ConfusionMatrixDisplay.from_estimator(pipeline[0], ["很"], [["很"]])
+
+
+@pytest.mark.parametrize("n_states", [2, 20])
+@pytest.mark.parametrize(
+    ("rare", "expected"),
+    [(0.00016, [".99984", ".00016"]), (0.004, [".996", ".004"]), (2e-9, ["1-2e-9", "2e-9"])],
+)
+def test_rare_steps_show(n_states, rare, expected):
+    transmat = np.eye(n_states)
+    transmat[0, :2] = 1 - rare, rare
+    display = TransitionMatrixDisplay(transmat, display_labels=range(n_states)).plot()
+    assert [row[:2] for row in cells(display)[:2]] == [expected, ["", "1.00"]]
+    assert display.im_.get_array().mask[:2, :2].tolist() == [[False, False], [True, False]]
+
+
+def test_transitions_of_a_model_with_weights():
+    class Field(BaseEstimator):
+        def fit(self):
+            self.classes_ = ["I", "O"]
+            self.transition_weights_ = np.array([[2.5, -0.01], [-np.inf, -1]])
+            return self
+
+    display = TransitionMatrixDisplay.from_estimator(Field().fit(), labels=["O", "I"])
+    assert render(display) == [["O", "I"]] * 2
+    assert cells(display) == [["-1.0", ""], ["0.0", "2.5"]]
+    assert display.im_.norm(0) == 0.5
+
+
+def two_coins():
+    return skhmm.HMMTagger.from_probabilities(
+        [0.5, 0.5], [[0.99, 0.01], [0.01, 0.99]], [[0.9, 0.1], [0.2, 0.8]], ["x", "y"], ["t", "h"]
+    )
+
+
+def test_emissions_of_a_small_vocabulary():
+    display = EmissionMatrixDisplay.from_estimator(two_coins())
+    assert render(display) == [["h", "t"], ["x", "y"]]
+    assert cells(display) == [[".10", ".90"], [".80", ".20"]]
+    display = EmissionMatrixDisplay.from_estimator(two_coins(), symbols=["t"], labels=["y"])
+    assert cells(display) == [[".20"]]
+
+
+def test_emissions_of_a_large_vocabulary_are_each_tags_commonest():
+    words = [f"w{i}" for i in range(40) for _ in range(i + 1)]
+    tagger = skhmm.HMMTagger(model="classic").fit([words, ["rare"]], [["A"] * len(words), ["B"]])
+    symbols = EmissionMatrixDisplay.from_estimator(tagger).symbols
+    assert symbols == [*(f"w{i}" for i in range(39, 24, -1)), "rare"]
+
+
+def heights(patch):
+    data = patch.get_data()
+    return data.values - data.baseline, data.edges
+
+
+def test_tracks_keep_one_position_in_a_million_and_zoom_in_on_it():
+    path = np.zeros(10**6, int)
+    path[654_321] = 1
+    display = PosteriorTracksDisplay(np.eye(3)[path], path=path, display_labels=[0, 1, 2]).plot()
+    assert render(display)[1] == ["0", "1"]
+    (highest, edges), (mean, _), (on_path, _) = map(heights, display.tracks_[1])
+    (place,) = np.flatnonzero(highest > 1e-9)
+    assert edges[place] < 654_321 < edges[place + 1]
+    assert np.flatnonzero(on_path > 1e-9).tolist() == [place]
+    assert mean[place] == pytest.approx(highest[place] / np.diff(edges)[place])
+
+    display.ax_.set_xlim(654_300, 654_400)
+    mean, edges = heights(display.tracks_[1][1])
+    assert edges[mean.argmax()] == 654_320.5
+    assert mean.max() == pytest.approx(highest[place])
+
+
+def test_tracks_of_a_model():
+    sequence = list("t" * 300 + "h" * 300)
+    display = PosteriorTracksDisplay.from_estimator(two_coins(), sequence, labels=["y"])
+    assert list(display.tracks_) == ["y"]
+    mean = heights(display.tracks_["y"][1])[0]
+    assert mean / mean.max() == pytest.approx(two_coins().predict_proba([sequence])[0][:, 1], 0.01)
+    with pytest.raises(ValueError, match="PosteriorTracksDisplay"):
+        LatticeDisplay.from_estimator(two_coins(), sequence)
+    with pytest.raises(ValueError, match="at least one position"):
+        PosteriorTracksDisplay.from_estimator(two_coins(), [])
 
 
 def test_49_labels_do_not_overlap():

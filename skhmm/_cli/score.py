@@ -88,8 +88,9 @@ def _require(file: Labelled, column: Column | None) -> Column | None:
 
 def _only(file: Labelled, columns: list[Column | None]) -> Column | None:
     if len(columns) > 1:
+        names = ", ".join(str(column) for column in file.layout if column in columns)
         raise ValueError(
-            f"The tags could be in any of the columns {', '.join(str(c) for c in file.layout if c in columns)} of "
+            f"The tags could be in any of the columns {names} of "
             f"{file.name}; choose one with {FORMATS[file.format].column_option}."
         )
     return columns[0]

@@ -3,12 +3,11 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from matplotlib import font_manager, rcParams
 
 
-def drawable(labels: Iterable[object]) -> tuple[list[str], dict[str, Any]]:
+def drawable(labels: Iterable[object]) -> tuple[list[str], dict[str, object]]:
     """Return the labels as text, and the text properties that draw them as they are.
 
     A character that no installed font has is written as its code point, with one warning.
@@ -43,7 +42,7 @@ def _covered(characters: set[str], path: str) -> set[str]:
     return {character for character in characters if font.get_char_index(ord(character))}
 
 
-def _installed_fonts() -> Iterator[Any]:
+def _installed_fonts() -> Iterator[font_manager.FontEntry]:
     manager = font_manager.fontManager
     yield from _plainest_first(manager.ttflist)
     # matplotlib lists the system's fonts once, and never sees those installed later.
@@ -54,8 +53,8 @@ def _installed_fonts() -> Iterator[Any]:
     yield from _plainest_first(manager.ttflist[listed:])
 
 
-def _plainest_first(fonts: Iterable[Any]) -> list[Any]:
-    def rank(font: Any) -> tuple[bool, bool, bool, str]:
+def _plainest_first(fonts: Iterable[font_manager.FontEntry]) -> list[font_manager.FontEntry]:
+    def rank(font: font_manager.FontEntry) -> tuple[bool, bool, bool, str]:
         # Of the regional cuts of one CJK family, SC has the shapes of simplified Chinese.
         return font.weight != 400, "Sans" not in font.name, " SC" not in font.name, font.name
 
