@@ -432,6 +432,12 @@ def test_unusual_text_is_still_tagged(trained, options, text):
     assert not trained.said
 
 
+def test_slashes_and_long_words_are_no_reason_to_refuse(trained):
+    text = "时速100km/h\n北京/上海\n"
+    assert trained("segment segmenter", text).replace(" ", "") == text
+    assert trained("tag tagger", "4． 钱币状湿疹\n").count("/") == 2
+
+
 def test_a_short_unspaced_line_gets_a_hint_unless_it_is_a_known_word(run):
     run("train tagger - -o model", "图书馆/n 很/d 大/a\n")
     run("tag model", "我看书\n")

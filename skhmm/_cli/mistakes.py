@@ -22,10 +22,7 @@ def refuse_other_formats(name: str, texts: Sequence[str], plain: str) -> None:
         found = "in CoNLL-U"
     elif _in_columns(head, plain):
         found = "in columns"
-    # One line is enough, wherever it is, since corpora get joined.
-    elif _slashed(" ".join(head), 1 if plain == "segmented" else 2) or any(
-        _slashed(text, 4) for text in texts if "/" in text
-    ):
+    elif _has_slashed_tags(texts, plain):
         found = "as in word/TAG"
     else:
         return
@@ -33,6 +30,16 @@ def refuse_other_formats(name: str, texts: Sequence[str], plain: str) -> None:
         f"{name} seems to hold tags as well as words, {found}. Name its format with --format, "
         f"or pass --format {plain} if those are all words."
     )
+
+
+def _has_slashed_tags(texts: Sequence[str], plain: str) -> bool:
+    if plain == "text":
+        # An unspaced sentence that ends in "km/h" is no tagged word.
+        texts = [text for text in texts if len(text.split(maxsplit=1)) > 1]
+    if _slashed(" ".join(texts[:_N_LINES]), 2 if plain == "text" else 1):
+        return True
+    # One line is enough, wherever it is, since corpora get joined.
+    return any(_slashed(text, 4) for text in texts if "/" in text)
 
 
 def _slashed(text: str, at_least: int) -> bool:
@@ -71,16 +78,19 @@ def refuse_untokenised(name: str, X: Sequence[Sequence[str]], known: Container[o
         f"{name} seems not to be cut into tokens. Run it through skhmm segment first, or for a "
         f"tagger of characters put spaces between them."
     )
-    if length >= 5:
+    # Where a line has spaces, it takes longer runs to show that they do not part its words.
+    lone = max(map(len, X), default=0) == 1
+    likely, sure = (3, 5) if lone else (5, 9)
+    if length >= sure:
         raise ValueError(f"{hint} --format text tags it as it is.")
-    if max(map(len, X), default=0) == 1:
-        if regex.search("110+11", "".join(str(len(row)) for row in X)):  # runs of lines
-            raise ValueError(
-                f"{name} seems to have a token a line. Pass --format columns, or --format text "
-                f"if each line is a sentence."
-            )
-        if length >= 3:
-            print(f"skhmm tag: warning: {hint}", file=sys.stderr)
+    # Two runs of lines, with a blank line between them.
+    if lone and regex.search("110+11", "".join(str(len(row)) for row in X)):
+        raise ValueError(
+            f"{name} seems to have a token a line. Pass --format columns, or --format text "
+            f"if each line is a sentence."
+        )
+    if length >= likely:
+        print(f"skhmm tag: warning: {hint}", file=sys.stderr)
 
 
 def _count(script: regex.Pattern[str], token: str) -> int:
