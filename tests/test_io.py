@@ -144,6 +144,7 @@ def test_word_lists():
     lines = {
         "春天": "春天",
         "图书馆 30": "图书馆",
+        "C++ nz": "C++",
         "T恤 n": "T恤",
         "C++ 3 nz": "C++",
         "blue tea": "blue tea",
@@ -174,7 +175,7 @@ def test_word_lists():
         (read_bmes, "我 S\n们 E\n", "expected the state B or S"),
         (read_bmes, "我 S\n们 B\n\n看 E\n", "ends inside a word"),
         (read_bmes, "我 S\n我们 S\n", "expected one character"),
-        (read_words, "a\nC++ nz\n", "could be a tag or part of the word"),
+        (read_words, "a\nvitamin c\n", "could be a tag or part of the word"),
         (read_words, "a\n和服 0\n", "count 0"),
         (read_words, "a\n春天\t夏天\n", "only a count and a tag"),
     ],

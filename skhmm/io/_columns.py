@@ -4,20 +4,20 @@ import re
 import reprlib
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from numbers import Integral
 from typing import Any, NamedTuple, overload
 
 from skhmm._validation.checks import check_rows, check_same_lengths, describe
 
+from ._conventions import is_blank, is_comment, is_header, quote, unquote
 from ._corpus import Corpus, Sentence, check_strings, check_tagged, read_corpus, write_corpus
 from ._files import File, Lines, trim
 
 Columns = int | Sequence[int]
+Line = tuple[int, str]
 
-_BREAK = re.compile(r"\s*(-DOCSTART-(\s.*)?)?")
-_METADATA = re.compile(r"# +(new(doc|par)\b|[\w.]+ +=( |$))")
-_COMMENT = re.compile(r"#+$|# +[^ \t]|#[^ \t]* [^\t]*$")
+_DOCSTART = re.compile(r'\s*"?-DOCSTART-"?(\s.*)?')
 
 
 @overload
@@ -39,8 +39,8 @@ def read_columns(
     """Read a file with a token a line and blank lines between sentences.
 
     The first token's line sets the number of columns, and whether tabs or spaces part them.
-    ``-DOCSTART-`` lines count as blank. A ``#`` line before a sentence is a comment if it reads
-    ``# key = value`` or does not have the file's columns; otherwise it is a token.
+    ``-DOCSTART-`` lines count as blank. A header row and comments before a sentence are passed
+    over, and a cell in a spreadsheet's quotes reads as its value.
 
     Parameters
     ----------
@@ -97,12 +97,15 @@ def write_columns(path: File, X: Any, y: Any, *, encoding: str = "utf-8") -> Non
         sentences = check_tagged(X, y)
 
     def render(tokens: list[Any], tags: list[str]) -> str:
-        cells = ("\t".join(map(str, t)) if isinstance(t, tuple) else t for t in tokens)
-        return "".join(f"{cell}\t{tag}\n" for cell, tag in zip(cells, tags, strict=True)) + "\n"
+        rows = (
+            (*token, tag) if isinstance(token, tuple) else (token, tag)
+            for token, tag in zip(tokens, tags, strict=True)
+        )
+        return "".join("\t".join(quote(str(cell)) for cell in row) + "\n" for row in rows) + "\n"
 
     rule = (
         "All tokens need the same number of columns, each a string that is not empty, holds no "
-        "tab or line break, has no space at either end, and is not a comment or -DOCSTART-"
+        "tab or line break, has no space at either end, and is not a comment, header or -DOCSTART-"
     )
     write_corpus(path, sentences, render, partial(parse_columns, token=token), encoding, rule)
 
@@ -113,33 +116,103 @@ class _Layout(NamedTuple):
 
     @classmethod
     def of(cls, line: str) -> "_Layout":
-        tabs = "\t" in line.lstrip(" \t")
+        tabs = "\t" in line.lstrip(" \t") or (line.startswith(" \t") and " " not in line[1:])
         return cls(tabs, len(_split(line, tabs)))
 
 
 def _split(line: str, tabs: bool) -> list[str]:
     if tabs:
         cells = line.split("\t")
-        return [cell.strip(" ") for cell in cells] if " " in line else cells
-    # Not str.split(): wide and no-break spaces are tokens, or parts of them.
-    cells = line.replace("\t", " ").split(" ")
-    return [cell for cell in cells if cell] if "" in cells else cells
+        if " " in line:
+            # A space alone is a token, in files that label every character.
+            cells = [cell.strip(" ") or cell[:1] for cell in cells]
+    else:
+        # Not str.split(): wide and no-break spaces are tokens, or parts of them.
+        cells = line.replace("\t", " ").split(" ")
+        if "" in cells:
+            cells = [cell for cell in cells if cell]
+        if len(cells) == 1 and line == f"  {cells[0]}":
+            cells.insert(0, " ")
+    return list(map(unquote, cells)) if '"' in line else cells
 
 
-def _find_layout(lines: Iterator[tuple[int, str]]) -> tuple[_Layout, list[tuple[int, str]]]:
-    """Look ahead to a line that is surely a token's; return its layout and the lines passed."""
-    passed, example = [], ""
+def cells_of(line: str) -> list[str]:
+    """Return the cells of a token's line, as it came from a file in columns."""
+    return _split(trim(line), _Layout.of(trim(line)).tabs)
+
+
+def _blocks(lines: Lines) -> Iterator[list[Line]]:
+    """Yield each run of lines between blank ones."""
+    block: list[Line] = []
     for number, line in lines:
-        passed.append((number, line))
-        if not _BREAK.fullmatch(line) and not _METADATA.match(line):
-            example = line
-            if not _COMMENT.match(line):
-                break
-    return _Layout.of(example), passed
+        if not is_blank(line) and not ("-DOCSTART-" in line and _DOCSTART.fullmatch(line)):
+            block.append((number, line))
+        elif block:
+            yield block
+            block = []
+    if block:
+        yield block
 
 
-def _is_comment(line: str, layout: _Layout) -> bool:
-    return bool(_METADATA.match(line) or (_COMMENT.match(line) and _Layout.of(line) != layout))
+def _may_be_comment(line: str) -> bool:
+    return line.startswith(("#", '"#')) and is_comment(_plain(line), could_be_data=False)
+
+
+def _plain(line: str) -> str:
+    return "\t".join(map(unquote, line.split("\t")))
+
+
+def _token_lines(lines: Lines, tokens_come_first: bool) -> Iterator[tuple[_Layout, list[Line]]]:
+    """Yield the file's layout with each sentence's lines, less comments and headers."""
+    layout, header = None, None
+    # Blocks of nothing but # lines wait for a line that is surely a token's to show the layout.
+    waiting: list[list[Line]] = []
+    for block in _blocks(lines):
+        if layout is None and header is None:
+            top = next((line for _, line in block if not _may_be_comment(line)), None)
+            if top is not None and is_header(cells_of(top)):
+                header = top
+        if header is not None:
+            # Everywhere, since joined files repeat it.
+            block = [item for item in block if item[1] != header]
+        waiting.append(block)
+        if layout is None:
+            example = next((line for _, line in block if not _may_be_comment(line)), None)
+            if example is None:
+                continue
+            layout = _Layout.of(example)
+        for block in waiting:
+            yield layout, _without_comments(block, layout, tokens_come_first)
+        waiting = []
+    for block in waiting:
+        if block:
+            layout = layout or _Layout.of(waiting[-1][-1][1] if waiting[-1] else "")
+            yield layout, _without_comments(block, layout, tokens_come_first)
+
+
+def _without_comments(block: list[Line], layout: _Layout, tokens_come_first: bool) -> list[Line]:
+    n_remarks = sum(1 for _ in takewhile(lambda item: _may_be_comment(item[1]), block))
+    if not n_remarks:
+        return block
+    # Where the first column numbers the tokens, no token's line starts with #.
+    rest = block[n_remarks:]
+    is_numbered = len(rest) > tokens_come_first and all(
+        _split(line, layout.tabs)[0] == str(i) for i, (_, line) in enumerate(rest, 1)
+    )
+    for position, (_, line) in enumerate(block[:n_remarks]):
+        if not is_comment(_plain(line), not is_numbered and _could_be_token(line, layout)):
+            return block[position:]
+    return rest
+
+
+def _could_be_token(line: str, layout: _Layout) -> bool:
+    """Whether a line that starts with # has the file's columns, and no prose in them."""
+    if _Layout.of(line) != layout:
+        return False
+    cells = cells_of(line)
+    if layout.tabs:
+        return " " not in cells[0] and " " not in cells[-1]
+    return cells[0] != "##" or cells[-1].isupper()
 
 
 def parse_columns(lines: Lines, token: Columns = 0, tag: int | None = -1) -> Iterator[Sentence]:
@@ -160,30 +233,30 @@ def parse_columns(lines: Lines, token: Columns = 0, tag: int | None = -1) -> Ite
 
 
 def _parse(lines: Lines, token: Columns, tag: int | None) -> Iterator[Sentence]:
-    remaining = iter(lines)
-    layout, passed = _find_layout(remaining)
-    tabs, width = layout
     several = isinstance(token, Sequence)
     wanted = list(token) if isinstance(token, Sequence) else [token]
     n_token_columns = len(wanted)
+    blocks = _token_lines(lines, 0 in wanted)
     if tag is not None:
-        wanted.append(tag)
-    fault = _column_fault(wanted, width)
+        wanted = [*wanted, tag]
 
-    numbers, tokens, tags = sentence = Sentence([], [], [])
-    for number, line in chain(passed, remaining):
-        if _BREAK.fullmatch(line):
-            if tokens:
-                yield sentence
-                numbers, tokens, tags = sentence = Sentence([], [], [])
-        elif tokens or not _is_comment(line, layout):
+    first_number = 0
+    for (tabs, width), block in blocks:
+        if block and not first_number:
+            first_number = block[0][0]
+            if fault := _column_fault(wanted, width):
+                has_commas = width == 1 and re.search("[,;|]", block[0][1])
+                hint = "; only tabs or spaces part columns" if has_commas else ""
+                raise lines.error(first_number, fault + hint)
+        numbers, tokens, tags = sentence = Sentence([], [], [])
+        for number, line in block:
             cells = _split(line, tabs)
             if len(cells) != width or (not tabs and "\t" in line.lstrip(" \t")):
-                kind = "tabs" if tabs else "spaces"
-                cause = f"expected {width} columns apart by {kind}, found {reprlib.repr(line)}"
-                raise lines.error(number, cause)
-            if fault:
-                raise lines.error(number, fault)
+                raise lines.error(
+                    number,
+                    f"expected {width} columns apart by {'tabs' if tabs else 'spaces'}, as on "
+                    f"line {first_number}, found {reprlib.repr(line)}",
+                )
             values = [cells[column] for column in wanted]
             if "" in values:
                 raise lines.error(number, f"column {wanted[values.index('')] % width} is empty")
@@ -191,8 +264,8 @@ def _parse(lines: Lines, token: Columns, tag: int | None) -> Iterator[Sentence]:
             tokens.append(tuple(values[:n_token_columns]) if several else values[0])
             if tag is not None:
                 tags.append(values[-1])
-    if tokens:
-        yield sentence
+        if tokens:
+            yield sentence
 
 
 def _column_fault(wanted: list[int], width: int) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, overload
 import regex
 
 from ._columns import parse_columns
+from ._conventions import is_comment
 from ._corpus import Corpus, Sentence, check_strings, read_corpus, write_corpus
 from ._files import File, Lines
 
@@ -88,7 +89,7 @@ def write_segmented(path: File, y: Any, *, encoding: str = "utf-8") -> None:
     def render(text: str, words: list[str]) -> str:
         return " ".join(words) + "\n"
 
-    rule = "Words must not be empty or hold whitespace"
+    rule = "Words must not be empty or hold whitespace, and a line must not read # key = value"
     write_corpus(path, _check_words(y), render, parse_segmented, encoding, rule)
 
 
@@ -109,7 +110,7 @@ def write_bmes(path: File, y: Any, *, encoding: str = "utf-8") -> None:
         states = "".join("S" if len(w) == 1 else f"B{'M' * (len(w) - 2)}E" for w in words if w)
         return "".join(f"{c}\t{state}\n" for c, state in zip(text, states, strict=True)) + "\n"
 
-    rule = "Words must not be empty or hold a space, tab or line break"
+    rule = "Words must not be empty or only whitespace, or hold a tab or line break"
     write_corpus(path, _check_words(y), render, parse_bmes, encoding, rule)
 
 
@@ -120,7 +121,7 @@ def _check_words(y: Any) -> list[tuple[str, list[str]]]:
 def parse_segmented(lines: Lines) -> Iterator[Sentence]:
     """Yield the text and the words of each line that has any."""
     for number, line in lines:
-        if words := line.split():
+        if (words := line.split()) and not is_comment(line, could_be_data=True):
             yield Sentence([number], "".join(words), words)
 
 
@@ -141,4 +142,6 @@ def parse_bmes(lines: Lines) -> Iterator[Sentence]:
                 raise lines.error(numbers[position], cause)
         if start < len(characters):
             raise lines.error(numbers[-1], "the sentence ends inside a word; expected E or S")
-        yield Sentence(numbers, "".join(words), words)
+        # A labelled space belongs to the text, but is no word.
+        if words := [word for word in words if not word.isspace()]:
+            yield Sentence(numbers, "".join(characters), words)

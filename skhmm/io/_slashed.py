@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any, overload
 
+from ._conventions import is_comment
 from ._corpus import Corpus, Sentence, check_tagged, read_corpus, write_corpus
 from ._files import File, Lines
 
@@ -13,10 +14,17 @@ Ends = str | Collection[str] | None
 
 # The last token of a compound: 电台/n]nt, or 电台/n]/nt in later releases of People's Daily.
 _COMPOUND_END = re.compile(r"(.+?/[A-Za-z]+)((?:\]/?[A-Za-z]+){1,9})")
+# People's Daily starts each paragraph with its id, and gives some words' readings: 为{wei4}/p.
+_PARAGRAPH_ID = re.compile(r"[0-9]{8}-[0-9]{2}-[0-9]{3}-[0-9]{3}/m")
+_READING = re.compile(r"(?<=[\u3400-\u9fff])\{(?:[a-zü:]++[1-5]?)++\}")
+# The tagged parts of one written word: a/n|b/n in myPOS, and a/NP+b/JX in Korean corpora.
+_PART = r"(?:[^/]++|/)/[A-Za-z]++"
+_PARTS = re.compile(rf"{_PART}(?:[|+]{_PART})++")
+_NEXT_PART = re.compile(rf"({_PART})[|+]?")
 
 RULE = (
-    "Words and tags must not be empty, hold whitespace or look like a bracketed compound, "
-    "and tags must not hold a slash"
+    "Words and tags must not be empty, hold whitespace or look like a compound, an id or a "
+    "reading, and tags must not hold a slash"
 )
 
 
@@ -34,7 +42,8 @@ def read_slashed(
     """Read ``word/TAG`` tokens, apart by whitespace, with a sentence a line.
 
     The tag follows the last slash, so ``km/h/NN`` is the word ``km/h``. A bracketed compound
-    such as ``[中央/n 电台/n]nt`` reads as its words.
+    such as ``[中央/n 电台/n]nt`` reads as its words, and so does ``a/n|b/n``. People's Daily's
+    paragraph ids and readings (``为{wei4}``) are left out.
 
     Parameters
     ----------
@@ -87,7 +96,9 @@ def parse_slashed(lines: Lines, sentence_end: Ends = None) -> Iterator[Sentence]
     numbers, words, tags = sentence = Sentence([], [], [])
     opened: list[int] = []  # for each bracket still open, the position of its word
     for number, line in lines:
-        items = line.split()
+        if line.startswith("#") and is_comment(line, all("/" in i[1:-1] for i in line.split())):
+            continue
+        items = _items(line)
         for item in items:
             word, _, tag = item.rpartition("/")
             closing = 0
@@ -119,3 +130,19 @@ def parse_slashed(lines: Lines, sentence_end: Ends = None) -> Iterator[Sentence]
             opened = []
     if words:
         yield sentence
+
+
+def _items(line: str) -> list[str]:
+    """Return a line's word/TAG items."""
+    items = (_READING.sub("", line) if "{" in line else line).split()
+    if items and _PARAGRAPH_ID.fullmatch(items[0]):
+        del items[0]
+    if "|" in line or "+" in line:
+        return [part for item in items for part in _parts(item)]
+    return items
+
+
+def _parts(item: str) -> list[str]:
+    # In ASCII, a plus is more likely the word's own, as in Ctrl/Cmd+C/NN.
+    is_joined = ("|" in item or not item.isascii()) and _PARTS.fullmatch(item)
+    return _NEXT_PART.findall(item) if is_joined else [item]
