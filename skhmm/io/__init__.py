@@ -9,6 +9,7 @@ is complete. They gzip a path that ends in ``.gz``.
 
 from ._columns import read_columns, write_columns
 from ._conllu import read_conllu, write_conllu
+from ._entities import read_entities, write_entities
 from ._segmented import read_bmes, read_segmented, write_bmes, write_segmented
 from ._slashed import read_slashed, write_slashed
 from ._treebank import read_treebank, write_treebank
@@ -18,6 +19,7 @@ __all__ = [
     "read_bmes",
     "read_columns",
     "read_conllu",
+    "read_entities",
     "read_segmented",
     "read_slashed",
     "read_treebank",
@@ -25,6 +27,7 @@ __all__ = [
     "write_bmes",
     "write_columns",
     "write_conllu",
+    "write_entities",
     "write_segmented",
     "write_slashed",
     "write_treebank",
