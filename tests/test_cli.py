@@ -118,6 +118,7 @@ def test_tagging_conllu_changes_only_the_tag_column(trained, monkeypatch, batch_
         ("--tag-column -1", "# a = b\na    ?\ncat  ?\n", "# a = b\na    DT\ncat  NN\n"),
         ("", "a x\ncat _\n\na y\n", "a x DT\ncat _ NN\n\na y DT\n"),
         ("", "a\tx\t_\ncat\ty\t_\n", "a\tx\tDT\ncat\ty\tNN\n"),
+        ("", "word\ttag\na\tx\n", "word\ttag\tlabel\na\tx\tDT\n"),
         ("--token-column 1", "x a\ny cat\n", "x a DT\ny cat NN\n"),
         ("--tag-column 2", "a x\ncat y\n", "a x DT\ncat y NN\n"),
         ("--token-column 1 --tag-column 2", "1\ta\t?\t-\n\n", "1\ta\tDT\t-\n\n"),
@@ -190,6 +191,7 @@ def test_interrupted_training_keeps_the_old_model(trained, monkeypatch):
         ("tag tagger", "# text = a\n" + conllu((1, "a", "X")), "CoNLL-U.*--format"),
         ("segment segmenter", conllu((1, "我", "X")), "CoNLL-U"),
         ("train segmenter - -o model", conllu((1, "a b", "X"), (2, "c", "X")), "CoNLL-U"),
+        ("tag tagger", "word\ttag\na\tDT\ncat\tNN\n", "in columns"),
         ("tag tagger", "a\tDT\ncat\tNN\n", "in columns"),
         ("tag tagger", "-DOCSTART- O\n\nAda NNP B-PER\nruns VB O\n. . O\n", "in columns"),
         ("tag tagger", "a\ncat\n\na\ndog\n", "a token a line"),
@@ -343,6 +345,21 @@ def test_a_model_writes_the_column_that_it_learnt(run, model):
     run("tag model in.conllu -o in.conllu")
     assert Path("in.conllu").read_text() == treebank()
     assert run("tag model in.conllu --column lemma") == treebank(lemmas="DT NN")
+
+
+def test_declared_columns_are_obeyed(run):
+    def plus(first, second):
+        return (
+            f"# global.columns = FORM MY:NE UPOS\na\t{first}\tDET\n\n"
+            f"# global.columns = ID UPOS FORM MY:NE\n1\tNOUN\tcat\t{second}\n\n"
+        )
+
+    write("gold.conllu", plus("O", "B-X") * 5)
+    run("train tagger gold.conllu --column MY:NE -o model")
+    assert run("tag model --format conllu", plus("_", "_")) == plus("O", "B-X")
+    assert "no column XPOS" in run("tag model gold.conllu --column xpos", status=1)
+    report = run("score gold.conllu - --format conllu --json", plus("O", "O") * 5)
+    assert json.loads(report)["accuracy"] == 0.5
 
 
 def test_universal_tags_need_no_recorded_column(run):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from skhmm._cli.formats import FORMATS, Column, format_by_suffix, named_column
 from skhmm._cli.mistakes import refuse_other_formats
-from skhmm.io._columns import _Layout, _split
+from skhmm.io._columns import cells_of
 from skhmm.io._conllu import FIELDS
 from skhmm.io._corpus import Sentence
 from skhmm.io._files import Lines, open_lines, trim
@@ -63,8 +63,10 @@ class Labelled:
     @cached_property
     def layout(self) -> list[Column]:
         """A table's columns, from left to right. Other formats have none."""
+        if self.format == "conllu":
+            return [name for name in self._lines.columns or FIELDS if name not in ("id", "form")]
         if self.format != "columns":
-            return list(FIELDS[2:]) if self.format == "conllu" else []
+            return []
         first = next(line for number, line in self._lines if number == self.numbers[0])
         return list(range(len(cells_of(first))))
 
@@ -87,8 +89,3 @@ class Labelled:
 
 def _is_filled(rows: Rows) -> bool:
     return any(tag != "_" for row in rows for tag in row)
-
-
-def cells_of(line: str) -> list[str]:
-    """Return the cells of a token's line, as it came from a file in columns."""
-    return _split(trim(line), _Layout.of(trim(line)).tabs)

@@ -14,10 +14,10 @@ Column = str | int
 
 
 def _conllu(args: Namespace, column: Column | None) -> "Parser":
-    from skhmm.io._conllu import field_index, parse_conllu
+    from skhmm.io._conllu import check_column, parse_conllu
 
     # Reading the words as their own tags lets every other column hold anything.
-    return partial(parse_conllu, field=field_index(str(column or "form")))
+    return partial(parse_conllu, field=check_column(str(column or "form")))
 
 
 def _columns(args: Namespace, column: Column | None) -> "Parser":
