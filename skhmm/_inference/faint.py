@@ -1,6 +1,7 @@
 """Exact arithmetic for the layers in which a weight or a value is faint, and so a logarithm.
 
-A node adds up its plain ways in first. It needs logarithms only if they leave it weak.
+Such a layer is first summed in ordinary floats, which may underflow. Only the nodes that this
+leaves weak are summed again in logarithms.
 """
 
 import math
@@ -8,15 +9,14 @@ import math
 import numpy as np
 
 from skhmm._inference.lattice import FAN_IN, GROUPS, Lattice, first_way, layer_size
-from skhmm._numba.compile import inlined, unsigned
+from skhmm._numba.compile import inlined
 from skhmm._numba.hints import no_unroll
 
 # A value below this is faint. Times two plain weights, it is still a normal float.
 LEAST_VALUE = 1e-180
 _LOG_LEAST_VALUE = math.log(LEAST_VALUE)
-# A node is weak if it gets less than this part of the greatest value before it. Otherwise the
-# faint ways, each below `LEAST_WEIGHT` of that value, are lost in rounding.
-_WEAK = 1e-40
+# A node is weak if its ways in come to less than this. Otherwise underflow is lost in rounding.
+WEAK = 1e-140
 
 
 @inlined
@@ -32,6 +32,11 @@ def log_product(a: float, b: float) -> float:
     if a > 0 and b > 0:
         return math.log(a * b)
     return (a if a < 0 else math.log(a)) + (b if b < 0 else math.log(b))
+
+
+@inlined
+def times(a: float, b: float) -> float:
+    return a * b if a == 0 or b == 0 or (a > 0 and b > 0) else log_product(a, b)
 
 
 @inlined
@@ -56,31 +61,7 @@ def rescale(values: np.ndarray) -> tuple[float, bool]:
 
 
 @inlined
-def weak_below(before: np.ndarray) -> float:
-    top = 0.0
-    for value in before:
-        top = max(top, value)
-    return top * _WEAK
-
-
-@inlined
-def plain_ways(
-    lattice: Lattice, layer: int, node: int, before: np.ndarray, add: bool
-) -> tuple[float, int]:
-    """Return the sum or the maximum of the ways into a node that are not faint, and the best."""
-    source, step = first_way(lattice.layers, layer, node)
-    found, best, size = 0.0, source, layer_size(lattice.layers, layer)
-    for _ in range(lattice.layers[layer, FAN_IN]):
-        no_unroll()
-        way = max(before[unsigned(source)], 0.0) * max(lattice.edge_weights[unsigned(step)], 0.0)
-        best = source if way > found else best
-        found = found + way if add else max(found, way)
-        source, step = source + lattice.layers[layer, GROUPS], step + size
-    return found, best
-
-
-@inlined
-def all_ways(
+def log_ways(
     lattice: Lattice, layer: int, node: int, before: np.ndarray, odds: np.ndarray, add: bool
 ) -> tuple[float, int]:
     """Return the log of the sum or the maximum of all the ways into a node, and the best.

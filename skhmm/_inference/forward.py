@@ -1,24 +1,18 @@
 """The left-to-right sweep, and the two answers that need no more: best paths and total weights."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhmm._inference.faint import (
-    LEAST_VALUE,
-    all_ways,
-    log_product,
-    plain_ways,
-    rescale,
-    weak_below,
-)
+from skhmm._inference.faint import LEAST_VALUE, WEAK, log_ways, plain, rescale, times
 from skhmm._inference.lattice import (
     FAN_IN,
     FIRST_NODE,
     FIRST_STEP,
     GROUPS,
     MAX_LAYER,
+    NO_FAINT_STEP,
     Lattice,
     layer_size,
 )
@@ -48,17 +42,35 @@ _FEW_VALUES, ALL_VALUES = 4 * MAX_LAYER, 2**62
 _EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 
 
+class Scratch(NamedTuple):
+    """The arrays that a sweep works in. The last three serve the layers that are faint."""
+
+    # The layers one after another, each on a scale of its own. It starts again when it is full.
+    values: np.ndarray
+    # With maxima, the node that each node's best path comes from. With sums, `PLAIN`, `RESCALED`
+    # or `FAINT` at the start of each layer.
+    sources: np.ndarray
+    odds: np.ndarray  # Of the ways into one node.
+    plain_before: np.ndarray  # The values of the layer before, as ordinary floats.
+    plain_steps: np.ndarray  # The lattice's steps, as ordinary floats.
+
+
 @kernel
-def scratch_for(lattice: Lattice, most_values: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return room for the `values` and `sources` of any one sentence, and a node's `odds`."""
+def scratch_for(lattice: Lattice, most_values: int) -> Scratch:
+    """Return room for any one sentence."""
     most = 0
     for sentence in range(len(lattice.bounds) - 1):
         size = 1
         for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
             size += layer_size(lattice.layers, unsigned(layer))
         most = max(most, size)
-    values = np.empty(min(most + BLOCK, most_values), np.float64)
-    return values, np.empty(most + BLOCK, np.uint16), np.empty(min(most, MAX_LAYER), np.float64)
+    steps, widest = lattice.edge_weights, min(most, MAX_LAYER) + BLOCK
+    if lattice.first_faint != NO_FAINT_STEP:
+        steps = np.empty(len(steps), steps.dtype)
+        for step in range(len(steps)):
+            steps[step] = plain(lattice.edge_weights[step])
+    values, sources = np.empty(min(most + BLOCK, most_values)), np.empty(most + BLOCK, np.uint16)
+    return Scratch(values, sources, np.empty(widest), np.empty(widest), steps)
 
 
 @inlined
@@ -88,15 +100,18 @@ def _into_four_pairs(lattice: Lattice, layer: int, last: Any, add: bool) -> Any:
 def _into_groups(
     lattice: Lattice,
     layer: int,
-    values: np.ndarray,
+    scratch: Scratch,
+    old: np.ndarray,
     before: int,
+    values: np.ndarray,
     start: int,
-    sources: np.ndarray,
     here: int,
     add: bool,
+    weighed: bool,
 ) -> tuple[Any, bool]:
     """Fill the `values` of any layer from `start`, up to eight nodes of one group at a time.
 
+    The layer before is in `old` from `before`. Unless `weighed`, nodes' weights are left out.
     Returns the greatest value in each lane, and whether any value is faint.
     """
     fan_in, groups, fan_out, first_node, first_step = lattice.layers[layer]
@@ -106,13 +121,14 @@ def _into_groups(
         count, found, marks = min(fan_out - choice, BLOCK), splat(0.0), splat(MARK_BASE + group)
         source, step = before + group, first_step + node
         while True:
-            arriving = splat(values[unsigned(source)]) * read(lattice.edge_weights, step, count)
+            arriving = splat(old[unsigned(source)]) * read(scratch.plain_steps, step, count)
             found = found + arriving if add else larger(found, marked(arriving, marks))
             source, step, marks = source + groups, step + size, marks + splat(groups)
             if source >= stop:
                 break
-        found = _noted(found, sources, here + node, add)
-        found = found * read(lattice.weights, first_node + node, count)
+        found = _noted(found, scratch.sources, here + node, add)
+        if weighed:
+            found = found * read(lattice.weights, first_node + node, count)
         write(values, start + node, found)
         tops = larger(tops, found)
         faint |= any_between(found, 0.0, LEAST_VALUE) | any_between(found, -math.inf, 0.0)
@@ -122,45 +138,50 @@ def _into_groups(
 
 
 @inlined
-def _into_faint(
+def plain_ways(
     lattice: Lattice,
     layer: int,
+    scratch: Scratch,
     before: np.ndarray,
-    values: np.ndarray,
-    sources: np.ndarray,
-    odds: np.ndarray,
+    found: np.ndarray,
+    here: int,
     add: bool,
 ) -> None:
-    """Fill the `values` of a layer node by node, with logarithms where they are needed."""
-    weak = weak_below(before)
-    for node in range(len(values)):
-        weight = lattice.weights[lattice.layers[layer, FIRST_NODE] + node]
-        found, sources[node] = plain_ways(lattice, layer, node, before, add)
-        if found <= weak and weight != 0:
-            found, sources[node] = all_ways(lattice, layer, node, before, odds, add)
-            found = found if found > -math.inf else 0.0
-        is_plain = found == 0 or weight == 0 or (found > 0 and weight > 0)
-        values[node] = found * weight if is_plain else log_product(found, weight)
+    """Fill `found` with the sum or the maximum of the ways into each node, in ordinary floats."""
+    old, zero = scratch.plain_before, signed(0)
+    for source in range(len(before)):
+        old[source] = plain(before[source])
+    _into_groups(lattice, layer, scratch, old, zero, found, zero, here, add, False)
 
 
 @inlined
-def sweep(
+def _into_faint(
     lattice: Lattice,
-    sentence: int,
+    layer: int,
+    scratch: Scratch,
+    before: np.ndarray,
     values: np.ndarray,
-    sources: np.ndarray,
-    odds: np.ndarray,
+    here: int,
     add: bool,
-) -> tuple[float, int]:
+) -> None:
+    """Fill the `values` of a layer, with logarithms where they are needed."""
+    plain_ways(lattice, layer, scratch, before, values, here, add)
+    for node in range(layer_size(lattice.layers, layer)):
+        found, weight = values[node], lattice.weights[lattice.layers[layer, FIRST_NODE] + node]
+        if found < WEAK and weight != 0:
+            found, source = log_ways(lattice, layer, node, before, scratch.odds, add)
+            found, scratch.sources[here + node] = found if found > -math.inf else 0.0, source
+        values[node] = times(found, weight)
+
+
+@inlined
+def sweep(lattice: Lattice, sentence: int, scratch: Scratch, add: bool) -> tuple[float, int]:
     """Give each node the sum (`add`) or the maximum of the weights of the paths that reach it.
 
-    `values` gets the layers one after another, each on a scale of its own, and starts again when
-    it is full. Like a faint weight, a faint value is stored as its logarithm. With a maximum,
-    `sources` gets the node that each node's best path comes from. With a sum, it gets `PLAIN`,
-    `RESCALED` or `FAINT` at the start of each layer.
-
-    Returns the log of the end node's unscaled value, and that node's place in `sources`.
+    Like a faint weight, a faint value is stored as its logarithm. Returns the log of the end
+    node's unscaled value, and that node's place in `scratch.sources`.
     """
+    values, sources = scratch.values, scratch.sources
     layers, last = lattice.layers, splat(1.0)
     write(values, 0, last)
     before, free, here, log_scale, faint = signed(0), signed(1), signed(1), 0.0, False
@@ -175,14 +196,16 @@ def sweep(
             write(values, start, last)
             tops, faint = last, any_between(last, 0.0, LEAST_VALUE)
         else:
-            tops, faint = _into_groups(lattice, row, values, before, start, sources, here, add)
+            tops, faint = _into_groups(
+                lattice, row, scratch, values, before, values, start, here, add, True
+            )
             last = read(values, start, BLOCK)
         kind = PLAIN
         if faint | any_between(tops, _HIGH, math.inf) | ~any_between(tops, _LOW, math.inf):
-            new, redone = values[start : start + size], faint
+            redone = faint
             if redone:
-                _into_faint(lattice, row, values[before:free], new, sources[here:], odds, add)
-            log_top, faint = rescale(new)
+                _into_faint(lattice, row, scratch, values[before:free], values[start:], here, add)
+            log_top, faint = rescale(values[start : start + size])
             log_scale, kind = log_scale + log_top, FAINT if redone | faint else RESCALED
             last = read(values, start, BLOCK)
         if add:
@@ -198,13 +221,13 @@ def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     path = np.empty(bounds[-1] - n_sentences, np.int32)
     log_weights = np.empty(n_sentences, np.float64)
-    values, sources, odds = scratch_for(lattice, _FEW_VALUES)
+    scratch = scratch_for(lattice, _FEW_VALUES)
     for sentence in range(n_sentences):
-        log_weights[sentence], here = sweep(lattice, sentence, values, sources, odds, False)
+        log_weights[sentence], here = sweep(lattice, sentence, scratch, False)
         # A sentence with no path may have any `sources`, so it stays on node 0.
         node, kept = signed(0), MAX_MARK * (log_weights[sentence] > -math.inf)
         for layer in range(bounds[sentence + 1] - 2, bounds[sentence] - 1, -1):
-            node = signed(sources[unsigned(here + node)]) & kept
+            node = signed(scratch.sources[unsigned(here + node)]) & kept
             here -= layer_size(layers, unsigned(layer))
             label = lattice.labels[unsigned(layers[unsigned(layer), FIRST_NODE] + node)]
             path[unsigned(layer - sentence)] = label
@@ -223,7 +246,7 @@ def any_dead_end(log_weights: np.ndarray) -> bool:
 def log_totals(lattice: Lattice) -> np.ndarray:
     """The forward algorithm: return the log of the summed weight of each sentence's paths."""
     totals = np.empty(len(lattice.bounds) - 1, np.float64)
-    values, sources, odds = scratch_for(lattice, _FEW_VALUES)
+    scratch = scratch_for(lattice, _FEW_VALUES)
     for sentence in range(len(totals)):
-        totals[sentence] = sweep(lattice, sentence, values, sources, odds, True)[0]
+        totals[sentence] = sweep(lattice, sentence, scratch, True)[0]
     return totals

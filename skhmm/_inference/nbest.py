@@ -27,12 +27,13 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
     n_sentences = len(bounds) - 1
     paths = np.zeros((n, bounds[-1] - n_sentences), np.int32)
     log_weights = np.full((n_sentences, n), -np.inf)
-    values, sources, odds = scratch_for(lattice, ALL_VALUES)
+    scratch = scratch_for(lattice, ALL_VALUES)
+    values, sources = scratch.values, scratch.sources
     detours = np.zeros((n, 3), np.int64)
     for sentence in range(n_sentences):
         ranking = log_weights[sentence]
         first, last = bounds[sentence], bounds[sentence + 1] - 1
-        ranking[0], end = sweep(lattice, sentence, values, sources, odds, False)
+        ranking[0], end = sweep(lattice, sentence, scratch, False)
         detours[0, _LAYER] = last + 1
         found = 0
         while found < n and ranking[found] > -np.inf:

@@ -2,8 +2,16 @@
 
 import numpy as np
 
-from skhmm._inference.faint import all_ways, plain, plain_ways, weak_below
-from skhmm._inference.forward import ALL_VALUES, FAINT, RESCALED, scratch_for, sweep
+from skhmm._inference.faint import WEAK, log_ways
+from skhmm._inference.forward import (
+    ALL_VALUES,
+    FAINT,
+    RESCALED,
+    Scratch,
+    plain_ways,
+    scratch_for,
+    sweep,
+)
 from skhmm._inference.lattice import Lattice, first_way
 from skhmm._numba.blocks import BLOCK, read, splat, total_of
 from skhmm._numba.compile import inlined, kernel, unsigned
@@ -23,14 +31,15 @@ def posteriors(
     n_sentences = len(bounds) - 1
     marginals = np.zeros((bounds[-1] - n_sentences, n_labels), np.float64)
     totals = np.empty(n_sentences, np.float64)
-    values, kinds, odds = scratch_for(lattice, ALL_VALUES)
+    scratch = scratch_for(lattice, ALL_VALUES)
     # A node's posterior is its value times its `beta`, or just its `beta` if the value is faint.
-    beta = np.empty(len(values), np.float64)
-    scratch = values, kinds, odds, np.empty_like(odds), beta
+    beta, spare = np.empty(len(scratch.values)), np.empty((2, len(scratch.odds)))
     for sentence in range(n_sentences):
-        totals[sentence], here = sweep(lattice, sentence, values, kinds, odds, True)
-        if values[here] > 0:
-            _backward(lattice, sentence, here, scratch, marginals, expected_transitions)
+        totals[sentence], here = sweep(lattice, sentence, scratch, True)
+        if scratch.values[here] > 0:
+            _backward(
+                lattice, sentence, here, scratch, beta, spare, marginals, expected_transitions
+            )
     return marginals, totals
 
 
@@ -39,32 +48,30 @@ def _backward(
     lattice: Lattice,
     sentence: int,
     here: int,
-    scratch: tuple[np.ndarray, ...],
+    scratch: Scratch,
+    beta: np.ndarray,
+    spare: np.ndarray,
     marginals: np.ndarray,
     expected_transitions: np.ndarray,
 ) -> None:
-    bounds, layers, labels, weights, steps, _ = lattice
-    values, kinds, _, _, beta = scratch
+    bounds, layers, labels, weights, _, _ = lattice
+    values, kinds, _, plain_before, steps = scratch
     beta[here], last = 1 / values[here], bounds[sentence + 1] - 1
     for layer in range(last, bounds[sentence] - 1, -1):
         fan_in, groups, fan_out, first_node, first_step = layers[unsigned(layer)]
-        before = here - groups * fan_in
-        if kinds[unsigned(here)] == FAINT:
-            _back_from_faint(lattice, layer, here, scratch, expected_transitions)
-            for node in range(groups * fan_out if layer < last else 0):
-                no_unroll()
-                marginals[layer - sentence, labels[first_node + node]] += beta[here + node]
-            here = before
-            continue
+        before, faint = here - groups * fan_in, kinds[unsigned(here)] == FAINT
         for node in range(groups * fan_out):
             no_unroll()
             place = unsigned(here + node)
-            share = values[place] * beta[place]
+            share = beta[place] * (values[place] if values[place] >= 0 else 1.0)
             if layer < last:
                 label = unsigned(labels[unsigned(first_node + node)])
                 marginals[unsigned(layer - sentence), label] += share
             # Where no path arrives, `beta` could grow until it overflows.
-            beta[place] = beta[place] * weights[unsigned(first_node + node)] if share else 0.0
+            weighed = beta[place] * weights[unsigned(first_node + node)] if share else 0.0
+            beta[place] = share if faint else weighed
+        if faint:
+            _share_out(lattice, layer, here, scratch, beta, spare, expected_transitions)
         group = 0
         for source in range(fan_in * groups):
             leaving, step = splat(0.0), first_step + source * fan_out
@@ -84,48 +91,49 @@ def _backward(
                 beta[n] = beta[n] / total if values[n] > 0 else 0.0
         for source in range(fan_in * groups if len(expected_transitions) else 0):
             first = here + (source % groups if groups > 1 else 0) * fan_out
-            arriving, step = values[unsigned(before + source)], first_step + source * fan_out
+            arriving = plain_before[source] if faint else values[unsigned(before + source)]
+            step = first_step + source * fan_out
             for node in range(fan_out):
                 leaving = steps[unsigned(step + node)] * beta[unsigned(first + node)]
                 expected_transitions[unsigned(step + node)] += arriving * leaving / total
+        for source in range(fan_in * groups if faint else 0):
+            no_unroll()
+            value = values[before + source]
+            share = plain_before[source] * beta[before + source] + spare[1, source]
+            beta[before + source] = share / value if value > 0 else share
         here = before
 
 
 @inlined
-def _back_from_faint(
+def _share_out(
     lattice: Lattice,
     layer: int,
     here: int,
-    scratch: tuple[np.ndarray, ...],
+    scratch: Scratch,
+    beta: np.ndarray,
+    spare: np.ndarray,
     expected_transitions: np.ndarray,
 ) -> None:
-    """Turn a layer's `beta` into posteriors, and share each among the ways into its node."""
-    values, _, odds, plain_before, beta = scratch
+    """Divide the posteriors of a faint layer, which are in `beta`, by the sums of their ways in.
+
+    A weak node's posterior goes straight to its sources, in ``spare[1]``, and leaves a zero.
+    """
     fan_in, groups, fan_out, _, _ = lattice.layers[layer]
-    before, beta_before = values[here - groups * fan_in : here], beta[here - groups * fan_in : here]
-    weak = weak_below(before)
+    before, found, direct = scratch.values[here - groups * fan_in : here], spare[0], spare[1]
+    plain_ways(lattice, unsigned(layer), scratch, before, found, here, True)
     for source in range(len(before)):
-        plain_before[source], beta_before[source] = plain(before[source]), 0.0
+        direct[source] = 0.0
     for node in range(groups * fan_out):
-        value = values[here + node]
-        beta[here + node] = share = beta[here + node] * (value if value >= 0 else 1.0)
-        if share == 0:
-            continue
-        found = plain_ways(lattice, layer, node, before, True)[0]
-        if found <= weak:
-            all_ways(lattice, layer, node, before, odds, True)
-        source, step = first_way(lattice.layers, layer, node)
-        for way in range(fan_in):
-            no_unroll()
-            if found > weak:
-                odds[way] = plain_before[source] * plain(lattice.edge_weights[step]) / found
-            beta_before[source] += share * odds[way]
-            if len(expected_transitions):
-                expected_transitions[step] += share * odds[way]
-            source, step = source + groups, step + groups * fan_out
-    for source in range(len(before)):
-        no_unroll()
-        beta_before[source] /= before[source] if before[source] > 0 else 1.0
+        share = beta[here + node]
+        beta[here + node] = share / found[node] if found[node] >= WEAK else 0.0
+        if found[node] < WEAK and share > 0:
+            log_ways(lattice, layer, node, before, scratch.odds, True)
+            source, step = first_way(lattice.layers, layer, node)
+            for odds in scratch.odds[:fan_in]:
+                direct[source] += share * odds
+                if len(expected_transitions):
+                    expected_transitions[step] += share * odds
+                source, step = source + groups, step + groups * fan_out
 
 
 @kernel
