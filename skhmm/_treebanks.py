@@ -31,7 +31,7 @@ DEFAULTS = {
     "fi": Default("Finnish-TDT", "CC BY-SA 4.0", "Ginter, Kanerva, Laippala and others"),
     "fr": Default("French-GSD", "CC BY-SA 4.0", "de Marneffe, Guillaume, McDonald and others"),
     "he": Default("Hebrew-IAHLTwiki", "CC BY-SA 4.0", "Zeldes, Algom, Ordan and others"),
-    "hi": Default("Hindi-HDTB", "CC BY-NC-SA 4.0", "the Hindi/Urdu Treebank Project"),
+    "hi": Default("Hindi-HDTB", "CC BY-NC-SA 4.0", "Bhat and Zeman"),
     "hr": Default("Croatian-SET", "CC BY-SA 4.0", "Agić, Ljubešić and others"),
     "hu": Default("Hungarian-Szeged", "CC BY-NC-SA 3.0", "Farkas, Simkó, Szántó and others"),
     "id": Default("Indonesian-GSD", "CC BY-SA 4.0", "McDonald, Nivre, Zeman and others"),

@@ -176,6 +176,7 @@ def test_word_lists():
         (read_bmes, "我 S\n们 B\n\n看 E\n", "ends inside a word"),
         (read_bmes, "我 S\n我们 S\n", "expected one character"),
         (read_words, "a\nvitamin c\n", "could be a tag or part of the word"),
+        (read_words, "a\t3\n\t35\n", "no word before it"),
         (read_words, "a\n和服 0\n", "count 0"),
         (read_words, "a\n春天\t夏天\n", "only a count and a tag"),
     ],

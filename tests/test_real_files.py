@@ -53,9 +53,16 @@ def test_numbered_lines_after_a_source(rest):
 
 def test_a_header_does_not_hide_numbered_lines():
     text = "id\tword\ttag\n" + ("".join(f"{i}\ta\tX\n" for i in range(1, 6)) + "\n") * 3
-    with pytest.raises(ValueError, match="counts 1, 2, 3"):
+    with pytest.raises(ValueError, match="tokens are in column 1"):
         read_columns(file(text))
     assert read_columns(file(text), token=1)[0] == [["a"] * 5] * 3
+
+
+def test_a_header_shows_that_the_last_column_is_not_the_tag():
+    text = "word\ttag\tremarks\na\tX\tchecked\n"
+    with pytest.raises(ValueError, match="column 1 holds tags"):
+        read_columns(file(text))
+    assert read_columns(file(text), tag=1) == ([["a"]], [["X"]])
 
 
 def test_words_in_quotes_are_written_to_read_back():

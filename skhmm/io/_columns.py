@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, overload
 
 from skhmm._validation.checks import check_rows, check_same_lengths, describe
 
-from ._conventions import is_blank, is_comment, is_header, quote, unquote
+from ._conventions import is_blank, is_comment, is_header, named_columns, quote, unquote
 from ._corpus import Corpus, Sentence, check_strings, check_tagged, read_corpus, write_corpus
 from ._files import File, Lines, trim
 
@@ -172,6 +172,7 @@ def _token_lines(lines: Lines, tokens_come_first: bool) -> Iterator[tuple[_Layou
             top = next((line for _, line in block if not _may_be_comment(line)), None)
             if top is not None and is_header(cells_of(top)):
                 header = top
+                lines.columns = [name.lower() for name in cells_of(top)]
         if header is not None:
             # Everywhere, since joined files repeat it.
             block = [item for item in block if item[1] != header]
@@ -248,6 +249,8 @@ def _parse(lines: Lines, token: Columns, tag: int | None) -> Iterator[Sentence]:
                 has_commas = width == 1 and re.search("[,;|]", block[0][1])
                 hint = "; only tabs or spaces part columns" if has_commas else ""
                 raise lines.error(first_number, fault + hint)
+            if lines.columns and len(lines.columns) == width:
+                _check_defaults(lines, first_number, lines.columns, token, tag)
         numbers, tokens, tags = sentence = Sentence([], [], [])
         for number, line in block:
             cells = _split(line, tabs)
@@ -266,6 +269,25 @@ def _parse(lines: Lines, token: Columns, tag: int | None) -> Iterator[Sentence]:
                 tags.append(values[-1])
         if tokens:
             yield sentence
+
+
+def _check_defaults(
+    lines: Lines, number: int, names: list[str], token: Columns, tag: int | None
+) -> None:
+    """Refuse the default columns where the header puts the tokens or the tags elsewhere."""
+    tokens, tags = named_columns(names)
+    if token == 0 and tokens and 0 not in tokens:
+        raise lines.error(
+            number,
+            f"by the header, the tokens are in column {tokens[0]}; name the columns with token= "
+            f"and tag=, or --token-column and --tag-column",
+        )
+    if tag == -1 and tags and len(names) - 1 not in tags:
+        raise lines.error(
+            number,
+            f"by the header, column {tags[-1]} holds tags and the last holds {names[-1][:20]!r}; "
+            f"name the one to read with tag= or --tag-column",
+        )
 
 
 def _column_fault(wanted: list[int], width: int) -> str | None:

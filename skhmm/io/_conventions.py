@@ -20,7 +20,7 @@ _TOKEN_NAME = re.compile(
 )
 _VALUE_NAME = re.compile(
     r"(\w+ )?(tag|label)s?|[uxc]?pos(tag)?|ner|ne .+|bio|iob2?|bmes|chunk|entity|class|state|gold"
-    r"|count|freq|frequency|weight|nature|标签|標籤|词性|詞性|词频|品詞"
+    r"|slot|count|freq|frequency|weight|nature|标签|標籤|词性|詞性|词频|品詞"
 )
 
 
@@ -44,11 +44,22 @@ def is_comment(line: str, could_be_data: bool) -> bool:
     return bool(_METADATA.match(line) or (not could_be_data and _REMARK.match(line)))
 
 
+def named_columns(cells: Sequence[str]) -> tuple[list[int], list[int]]:
+    """Return the positions of a header's names for tokens, and of those for tags or counts."""
+    names = list(enumerate(map(_name, cells)))
+    return (
+        [position for position, name in names if _TOKEN_NAME.fullmatch(name)],
+        [position for position, name in names if _VALUE_NAME.fullmatch(name)],
+    )
+
+
 def is_header(cells: Sequence[str]) -> bool:
     """Whether cells name their columns. One name alone could be a token, so it takes two."""
-    names = [re.sub(r"[-_ ]+", " ", cell.strip().lower()) for cell in cells]
     if len(cells) > 1 and cells[-1] in ("tag", "Tag", "label", "Label"):
         return not cells[0].isdigit()
-    has_id = bool(_ID_NAME.fullmatch(names[0]))
-    has_token, has_value = (any(map(kind.fullmatch, names)) for kind in (_TOKEN_NAME, _VALUE_NAME))
-    return has_token and (has_id or has_value)
+    tokens, values = named_columns(cells)
+    return bool(tokens and (values or _ID_NAME.fullmatch(_name(cells[0]))))
+
+
+def _name(cell: str) -> str:
+    return re.sub(r"[-_ ]+", " ", cell.strip().lower())

@@ -33,7 +33,7 @@ class Lines:
     def __init__(self, name: str, raw: Iterable[str]) -> None:
         self.name = name
         self.raw = raw
-        # The columns' names in lower case, once the parser of CoNLL-U has passed a line of them.
+        # The columns' names in lower case, once a parser has passed a line of them.
         self.columns: list[str] | None = None
 
     def __iter__(self) -> Iterator[tuple[int, str]]:

@@ -136,6 +136,8 @@ def parse_entries(lines: Lines) -> Iterator[Entry]:
             n_clear += 1
             yield match[1], int(match[2]), match[3]
             continue
+        if line.startswith("\t") and line.strip() and _COUNT.fullmatch(line.split()[0]):
+            raise lines.error(number, "there is a count but no word before it")
         line = line.strip()
         if is_blank(line) or line == header or _is_remark(line):
             continue
