@@ -21,6 +21,7 @@ from skhmm._numba.blocks import (
     MARK_BASE,
     MAX_MARK,
     any_between,
+    any_nonzero_below,
     high_twice,
     larger,
     low_twice,
@@ -130,8 +131,7 @@ def _into_groups(
         if weighed:
             found = found * read(lattice.weights, first_node + node, count)
         write(values, start + node, found)
-        tops = larger(tops, found)
-        faint |= any_between(found, 0.0, LEAST_VALUE) | any_between(found, -math.inf, 0.0)
+        tops, faint = larger(tops, found), faint | any_nonzero_below(found, LEAST_VALUE)
         node, choice = node + count, choice + count
         group, choice = group + (choice == fan_out), choice * (choice < fan_out)
     return tops, faint
@@ -194,7 +194,7 @@ def sweep(lattice: Lattice, sentence: int, scratch: Scratch, add: bool) -> tuple
         elif (layers[row, FAN_IN] == 2) & (layers[row, GROUPS] == 4) & (size == BLOCK):
             last = _noted(_into_four_pairs(lattice, row, last, add), sources, here, add)
             write(values, start, last)
-            tops, faint = last, any_between(last, 0.0, LEAST_VALUE)
+            tops, faint = last, any_nonzero_below(last, LEAST_VALUE)
         else:
             tops, faint = _into_groups(
                 lattice, row, scratch, values, before, values, start, here, add, True

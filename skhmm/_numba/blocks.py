@@ -106,16 +106,26 @@ def _marked(builder: Any, block: Any, marks: Any) -> Any:
     return _with_last_bits(builder, block, builder.and_(builder.bitcast(marks, _BITS), _MARKS))
 
 
-def _any_between(builder: Any, block: Any, low: Any, high: Any) -> Any:
-    above = builder.fcmp_ordered(">", block, repeated(builder, _BLOCK.vector, low))
+def _any_below(builder: Any, block: Any, relation: str, other: Any, high: Any) -> Any:
+    """Return whether a lane is below `high` and stands in `relation` to `other`."""
+    related = builder.fcmp_ordered(relation, block, other)
     below = builder.fcmp_ordered("<", block, repeated(builder, _BLOCK.vector, high))
-    bits = builder.bitcast(builder.and_(above, below), ir.IntType(BLOCK))
+    bits = builder.bitcast(builder.and_(related, below), ir.IntType(BLOCK))
     return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+
+def _any_between(builder: Any, block: Any, low: Any, high: Any) -> Any:
+    return _any_below(builder, block, ">", repeated(builder, _BLOCK.vector, low), high)
+
+
+def _any_nonzero_below(builder: Any, block: Any, high: Any) -> Any:
+    return _any_below(builder, block, "!=", _BLOCK.vector(None), high)
 
 
 marked = lifted(_marked, _BLOCK(_BLOCK, _BLOCK))
 unmarked = lifted(lambda builder, a: _with_last_bits(builder, a, _MARKS), _BLOCK(_BLOCK))
 any_between = lifted(_any_between, types.boolean(_BLOCK, types.float64, types.float64))
+any_nonzero_below = lifted(_any_nonzero_below, types.boolean(_BLOCK, types.float64))
 splat = lifted(lambda builder, a: repeated(builder, _BLOCK.vector, a), _BLOCK(types.float64))
 larger = lifted(greater_lanes, _BLOCK(_BLOCK, _BLOCK))
 low_twice = picker([0, 0, 1, 1, 2, 2, 3, 3], _BLOCK)
