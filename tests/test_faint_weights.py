@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import segmented, tagged
 from scipy.special import logsumexp
+from sklearn.frozen import FrozenEstimator
 
-from skhmm import HMMSegmenter, HMMTagger, decode
+from skhmm import BaumWelch, HMMSegmenter, HMMTagger, decode
 from skhmm._inference.lattice import chain, chain_steps, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._inference.scores import as_weights
@@ -122,6 +123,17 @@ def test_long_sequences_against_hmmlearn(seed, n_states):
         own = log(factors(tables, row, path)).sum()
         assert own == pytest.approx(reference.decode(row[:, None])[0], rel=1e-10)
         assert_allclose(found, marginals, rtol=1e-5, atol=1e-160)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_step_of_em_against_hmmlearn(seed):
+    tables = random_tables(seed, 4)
+    X = np.random.default_rng(seed).integers(N_SYMBOLS, size=(20, 30))
+    reference = reference_of(tables, n_iter=1).fit(X.reshape(-1, 1), [30] * 20)
+    found = BaumWelch(FrozenEstimator(tagger_of(*tables)), max_iter=1).fit(X.tolist())
+    expected = [reference.score(row[:, None]) for row in X]
+    assert found.score_samples(X.tolist()) == pytest.approx(expected, rel=1e-8)
 
 
 def test_the_likelier_of_two_tiny_emissions_wins():

@@ -121,15 +121,15 @@ def _into_groups(
     while node < size:
         count, found, marks = min(fan_out - choice, BLOCK), splat(0.0), splat(MARK_BASE + group)
         source, step = before + group, first_step + node
+        # Reading these first lets the loop reuse their mask of `count` lanes.
+        weights = read(lattice.weights, first_node + node, count) if weighed else splat(1.0)
         while True:
             arriving = splat(old[unsigned(source)]) * read(scratch.plain_steps, step, count)
             found = found + arriving if add else larger(found, marked(arriving, marks))
             source, step, marks = source + groups, step + size, marks + splat(groups)
             if source >= stop:
                 break
-        found = _noted(found, scratch.sources, here + node, add)
-        if weighed:
-            found = found * read(lattice.weights, first_node + node, count)
+        found = _noted(found, scratch.sources, here + node, add) * weights
         write(values, start + node, found)
         tops, faint = larger(tops, found), faint | any_nonzero_below(found, LEAST_VALUE)
         node, choice = node + count, choice + count
