@@ -19,8 +19,8 @@ from skhmm._validation.checks import (
     lengths_of,
     split_pairs,
 )
-from skhmm._validation.symbols import number_symbols, places_in, sorted_tags
-from skhmm._validation.words import check_spelling, join_words, split_words
+from skhmm._validation.symbols import normalised, number_symbols, places_in, sorted_tags
+from skhmm._validation.words import check_spelling, decomposed, join_words, split_words
 
 NAMES = ("y_true", "y_pred")
 
@@ -145,7 +145,8 @@ def first_other_words(gold: Answers, predicted: Answers) -> int | None:
     """Return the first sentence in which both sides have pairs, but not of the same words."""
     if not (gold.paired and predicted.paired) or gold.words == predicted.words:
         return None
-    return next(i for i, row in enumerate(gold.words) if row != predicted.words[i])
+    rows = enumerate(zip(gold.words, predicted.words, strict=True))
+    return next((i for i, (a, b) in rows if normalised(a) != normalised(b)), None)
 
 
 def compare_tokens(gold: Answers, predicted: Answers) -> Comparison:
@@ -175,7 +176,10 @@ def _word_spans(words: Rows, labels: np.ndarray | None = None) -> LabelledSpans:
 
 def compare_words(gold: Answers, predicted: Answers, *, tagged: bool = False) -> Comparison:
     """Compare words by the characters that they cover and, if `tagged`, by their tags."""
-    check_spelling(join_words(gold.words, NAMES[0]), predicted.words, NAMES)
+    if not check_spelling(join_words(gold.words, NAMES[0]), predicted.words, NAMES):
+        gold, predicted = (
+            side._replace(words=decomposed(side.words)) for side in (gold, predicted)
+        )
     tags, first, second = number_tags(gold.tags, predicted.tags) if tagged else ([""], None, None)
     return Comparison(
         _word_spans(gold.words, first), _word_spans(predicted.words, second), tags, len(gold.words)

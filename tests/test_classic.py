@@ -205,3 +205,10 @@ def test_bad_sampling():
     for sizes in (-1, 1), (1, -1), (1, 10**9), (10**9, 100), (1.5, 1):
         with pytest.raises((TypeError, ValueError), match="must be an integer"):
             tagger.sample(*sizes)
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "score_samples"])
+def test_a_symbol_outside_given_tables_is_named_in_a_warning(method):
+    tagger = HMMTagger.from_probabilities([1], [[1]], [[0.25] * 4], ["x"], list("ACGT"))
+    with pytest.warns(UserWarning, match="Sentence 2 has 'a'"):
+        getattr(tagger, method)([list("ACG"), [], list("TaC")])

@@ -4,6 +4,7 @@ import copy
 import pickle
 import signal
 import sys
+from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -21,9 +22,10 @@ from sklearn.pipeline import make_pipeline
 
 from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
 from skhmm._cli import main
+from skhmm._crf.config import CRFConfig
 from skhmm._crf.dicts import read_dicts
-from skhmm._crf.features import Template, apply_templates, compile_templates, single
-from skhmm._crf.hmm_posteriors import N_POSTERIOR_ATTRIBUTES, with_hmm_posteriors
+from skhmm._crf.features import Template, apply_templates, around, compile_templates
+from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, with_hmm_posteriors
 from skhmm._crf.tokens import TokenReader
 from skhmm._crf.training import Schedule, Trainer
 from skhmm._estimators.crf import out_of_fold
@@ -74,8 +76,8 @@ def test_the_gradient_matches_finite_differences(scheme):
     rng, lengths = np.random.default_rng(0), np.array([3, 1, 2])
     legal, labels = legal_steps(["B-X", "B-Y", "I-X", "I-Y", "O"], scheme), [0, 2, 4, 1, 1, 3]
     attributes = np.array([[1, 1, 2, 1, 3, 2], [1, 2, 0, 3, 4, 5], [500, -900, 0, 2000, 7, 1024]])
-    templates = [single(0, 1), Template([(1, 0)], 2, 1, value=2), Template([(0, -1), (0, 0)])]
-    features = apply_templates(compile_templates(templates), attributes.T.copy(), lengths)
+    templates = [around("a", 1), Template("b", 2, 1, value="c"), Template("a[-1] a")]
+    features = apply_templates(compile_templates(templates, "abc"), attributes.T.copy(), lengths)
     trainer = Trainer(features, np.array(labels), legal, Schedule(1e4, 0.0, negligible=0.0))
     assert {5, 15} & {*trainer.sizes}, "some rows should be full"
     assert {1, 2, 3} & {*trainer.sizes}, "and some not"
@@ -118,9 +120,9 @@ def test_a_tagger_matches_brute_force(kind):
     learnt, tags = tagger._state, list(tagger.classes_)
     w = learnt.weights
     # A new reader spells out the words that the model's own has summaries of.
-    read = read_dicts
+    read = partial(read_dicts, learnt.config)
     if kind != "dicts":
-        read = TokenReader(learnt.settings["n_columns"], learnt.hmm.model, np.arange(len(tags)))
+        read = TokenReader(learnt.config, learnt.hmm.model, np.arange(len(tags)))
     tables = node_scores(read(rows, 0), w.keys, w.sizes, w.places, w.cells, len(tags))
     for row, table in zip(rows, tables, strict=True):
         total, scores = log_partition_and_scores(table, w.transitions, legal_steps(tags, "IOB2"))
@@ -178,7 +180,8 @@ def test_it_learns_from_what_comes_with_a_token(token):
 def test_dicts_mean_what_they_do_to_crfsuite():
     nested = {"a": "x", "b": True, "c": False, "d": {"e": 0.5, "f": "y"}, "g": ["p", "q"], "h": 0}
     flat = {"a:x": 1, "b": 1.0, "d:e": 0.5, "d:f:y": np.True_, "g:p": 1, "g:q": np.int8(1)}
-    for ours, theirs in zip(read_dicts([[nested]], 0), read_dicts([[flat]], 0), strict=True):
+    read = partial(read_dicts, CRFConfig((), None))
+    for ours, theirs in zip(read([[nested]], 0), read([[flat]], 0), strict=True):
         assert_array_equal(ours, theirs)
 
 
@@ -428,7 +431,9 @@ def test_the_command_line(task, corpus, command, text, answer, tmp_path, monkeyp
 def test_rounding_does_not_rank_labels_that_are_as_likely(noise):
     weights = np.array([[0.2, 0.2 + noise, 0.6], [1, 1, 1]])
     lattice = chain(np.array([1]), weights, np.ones(16))
-    assert with_hmm_posteriors(lattice, np.arange(3), N_POSTERIOR_ATTRIBUTES)[0, :3].tolist() == [
+    assert with_hmm_posteriors(lattice, np.arange(3), len(POSTERIOR_ATTRIBUTES))[
+        0, :3
+    ].tolist() == [
         3,
         1,
         2,

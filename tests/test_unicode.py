@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from samples import SEG, TEXTS, assert_same_model, paired
 
 from skhmm import HMMSegmenter, HMMTagger, merge
+from skhmm._validation.symbols import normalised
 from skhmm.metrics import word_f1_score
 
 AWKWARD = (
@@ -58,7 +59,7 @@ def test_tagger(model, corpus, new):
     assert {tag for row in answers for tag in row} <= {tag for row in y for tag in row}
     assert tagger.score(X + new, answers) == 1
     assert tagger.predict(X, fixed=y) == y
-    assert set(tagger.vocabulary_) == {token for row in X for token in row}
+    assert set(tagger.vocabulary_) == {*normalised(token for row in X for token in row)}
     assert np.isfinite(tagger.emission_log_prob([t for row in X + new for t in row])).all()
     check_learning(tagger, X, y, new)
     assert tagger.fit(X, corpus).predict(X + new) == paired(X + new, answers)

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import Features, hash_spans, to_keys
-from skhmm._structures.symbols import spell
+from skhmm._unicode.tokens import spell_tokens
 from skhmm._validation.checks import Rows, describe, lengths_of
 
 # Scores are summed in single precision.
 _GREATEST_VALUE = 1e15
 
 
-def read_dicts(rows: Rows, first: int) -> Features:
+def read_dicts(config: CRFConfig, rows: Rows, first: int) -> Features:
     """Check and flatten dicts of features; `first` numbers the rows in errors."""
     names: list[str] = []
     numbers: dict[int, float] = {}  # By place in `names`, the values that are not 1.
@@ -33,8 +34,18 @@ def read_dicts(rows: Rows, first: int) -> Features:
             offsets.append(len(names))
     values = np.ones(len(names), np.float32)
     values[list(numbers)] = list(numbers.values())
-    keys = to_keys(hash_spans(spell([names])))
-    return Features(lengths_of(rows), np.array(offsets, np.int64), keys, values)
+    keys, *others = (
+        to_keys(hash_spans(spell_tokens([names], 0, form))) for form in config.normal_forms
+    )
+    starts = np.array(offsets, np.int64)
+    for other in others:
+        places = np.flatnonzero(other != keys)
+        keys, values = (
+            np.insert(keys, places, other[places]),
+            np.insert(values, places, values[places]),
+        )
+        starts += np.searchsorted(places, starts)
+    return Features(lengths_of(rows), starts, keys, values)
 
 
 def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, float]) -> None:

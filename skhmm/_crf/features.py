@@ -3,9 +3,12 @@
 A feature occurs at one position and scores the labels of a window around it, so "the word two
 back" and "the next word" cost one look-up between them. The window is in the key's lowest bits.
 
-Saved models hold keys, so the hash, the attributes and the templates are part of the saved format.
+A model is saved with its templates, which name their attributes. It holds keys, so the hash and the
+meaning of each attribute must never change; new attributes and templates may be added anywhere.
 """
 
+import re
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +16,7 @@ import numpy as np
 
 from skhmm._numba.compile import inlined, kernel, signed, uncompiled, unsigned
 from skhmm._numba.hints import no_unroll
+from skhmm._structures.hashing import mix
 from skhmm._structures.spans import Spans
 
 # An attribute that a position lacks. No feature is made from it.
@@ -22,9 +26,10 @@ PARTS = 1024
 WINDOW_BITS = 4
 
 _OUTSIDE = -1
-_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
+_SPAN_SEED = 0x6B747F5C332CFEC9
 # The columns of compiled templates. Pairs of (attribute, offset) follow.
-_WINDOW, _VALUE, _GATE, _N_PARTS, _FIRST_PART = range(5)
+_SALT, _WINDOW, _VALUE, _GATE, _N_PARTS, _FIRST_PART = range(6)
+_PART = re.compile(r"(\w+)(?:\[([+-]\d)\])?")
 
 
 class Features(NamedTuple):
@@ -43,33 +48,32 @@ class Features(NamedTuple):
 
 
 class Template(NamedTuple):
-    """A feature that joins some attributes, each given as (attribute, offset)."""
+    """A kind of feature. Its name lists the attributes that it joins, as in "word[-1] shape"."""
 
-    parts: Sequence[tuple[int, int]]
+    name: str
     before: int = 0  # How many earlier positions it scores, at most 3.
     after: int = 0
-    value: int = -1  # The attribute that holds its value, if that is not 1.
-    gate: int = -1  # An attribute without which the feature is not made.
+    value: str | None = None  # The attribute that holds its value, if that is not 1.
+    gate: str | None = None  # An attribute without which the feature is not made.
+    salt: int | None = None  # What its features' hashes start from. By default, the name does.
+
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        """Each attribute, with its offset."""
+        return [(name, int(offset or 0)) for name, offset in _PART.findall(self.name)]
 
 
-def single(attribute: int, reach: int = 0) -> Template:
-    """Return the template of one attribute, which scores `reach` positions on either side too."""
-    return Template([(attribute, 0)], reach, reach)
-
-
-@inlined
-def extend(hashed: int, number: int) -> int:
-    """Add a number to a hash. The HMMs' own hash is never saved, and so is free to change."""
-    mixed = (unsigned(hashed) + unsigned(number) + unsigned(1)) * _MULTIPLIER
-    return signed(mixed ^ mixed >> unsigned(31))
+def around(name: str, reach: int) -> Template:
+    """Return a template that also scores `reach` positions on either side."""
+    return Template(name, reach, reach)
 
 
 @inlined
 def hash_span(codes: np.ndarray, start: int, stop: int) -> int:
-    hashed = signed(_MULTIPLIER >> unsigned(1))
+    hashed = signed(_SPAN_SEED)
     for index in range(start, stop):
         no_unroll()
-        hashed = extend(hashed, codes[unsigned(index)])
+        hashed = mix(hashed, codes[unsigned(index)])
     return hashed
 
 
@@ -91,11 +95,18 @@ def window_of(key: int) -> tuple[int, int]:
     return before, before + 1 + (key & 3)
 
 
-def compile_templates(templates: Sequence[Template]) -> np.ndarray:
-    width = _FIRST_PART + 2 * max(len(template.parts) for template in templates)
+def compile_templates(templates: Sequence[Template], attributes: Sequence[str]) -> np.ndarray:
+    """Return templates as kernels read them. `attributes` names the columns that they will get."""
+    columns = {name: column for column, name in enumerate(attributes)} | {None: -1}
+    width = _FIRST_PART + 2 * max((len(template.parts) for template in templates), default=0)
     table = np.zeros((len(templates), width), np.int64)
-    for row, (parts, before, after, value, gate) in zip(table, templates, strict=True):
-        cells = [before << 2 | after, value, gate, len(parts), *np.ravel(parts)]
+    for row, template in zip(table, templates, strict=True):
+        name, before, after, value, gate, salt = template
+        if not {before, after} <= {0, 1, 2, 3}:
+            raise ValueError(f"The template {name!r} reaches more than 3 positions.")
+        salt = zlib.crc32(f"{name}*{value}".encode()) if salt is None else salt
+        parts = [number for part, at in template.parts for number in (columns[part], at)]
+        cells = [salt, before << 2 | after, columns[value], columns[gate], len(parts) // 2, *parts]
         row[: len(cells)] = cells
     return table
 
@@ -105,7 +116,7 @@ def apply_templates(templates: np.ndarray, attributes: np.ndarray, lengths: np.n
     return Features(lengths, *_apply(templates, attributes, lengths))
 
 
-def gated(gate: int, *templates: Template) -> list[Template]:
+def gated(gate: str, *templates: Template) -> list[Template]:
     return [template._replace(gate=gate) for template in templates]
 
 
@@ -125,13 +136,13 @@ def _apply(
                 row, gate = unsigned(number), templates[number, _GATE]
                 if gate >= 0 and attributes[unsigned(position), unsigned(gate)] == MISSING:
                     continue
-                hashed, complete = extend(0, number), True
+                hashed, complete = mix(0, templates[row, _SALT]), True
                 for part in range(templates[row, _N_PARTS]):
                     no_unroll()
                     column = unsigned(templates[row, unsigned(_FIRST_PART + 2 * part)])
                     at = position + templates[row, unsigned(_FIRST_PART + 2 * part + 1)]
                     attribute = attributes[unsigned(at), column] if start <= at < stop else _OUTSIDE
-                    hashed = extend(hashed, attribute)
+                    hashed = mix(hashed, attribute)
                     complete &= attribute != MISSING
                 source = templates[row, _VALUE]
                 value = PARTS if source < 0 else attributes[position, unsigned(source)]

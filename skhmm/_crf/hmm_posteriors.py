@@ -4,20 +4,26 @@ import math
 
 import numpy as np
 
-from skhmm._crf.features import MISSING, PARTS, Template, single
+from skhmm._crf.features import MISSING, PARTS, Template, around
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import posteriors
 from skhmm._numba.compile import kernel
 
 # The three likeliest labels, the strength of each, how sure the first is, and whether it is in
 # doubt at all.
-BEST, SECOND, _, _BEST_STRENGTH, _, _, _SURENESS, IN_DOUBT, N_POSTERIOR_ATTRIBUTES = range(9)
+POSTERIOR_ATTRIBUTES = (
+    *("best", "second", "third", "best_strength", "second_strength", "third_strength"),
+    *("sureness", "in_doubt"),
+)
+_BEST, _BEST_STRENGTH, _SURENESS, _IN_DOUBT = map(
+    POSTERIOR_ATTRIBUTES.index, ("best", "best_strength", "sureness", "in_doubt")
+)
 
-POSTERIOR_TEMPLATES = [
-    *(Template([(BEST + rank, 0)], value=_BEST_STRENGTH + rank) for rank in range(3)),
-    single(BEST, 2),
-    Template([(BEST, 0), (_SURENESS, 0)]),
-]
+POSTERIOR_TEMPLATES = (
+    *(Template(rank, value=f"{rank}_strength") for rank in ("best", "second", "third")),
+    around("best", 2),
+    Template("best sureness"),
+)
 
 # A label's strength grows with its log-probability, from 0 at this probability to the most at 1.
 _LEAST_PROB, _MOST_STRENGTH = 1e-3, 3
@@ -27,7 +33,7 @@ _SURE = (0.6, 0.8, 0.95, 0.99, 0.999)
 
 
 def with_hmm_posteriors(lattice: Lattice, labels: np.ndarray, n_attributes: int) -> np.ndarray:
-    """Return a table of attributes with the opinions filled in. `labels` renumbers the HMM's."""
+    """Return a table of attributes with the posteriors filled in. `labels` renumbers the HMM's."""
     return _describe_posteriors(
         posteriors(lattice, len(labels), np.empty(0))[0], labels, n_attributes
     )
@@ -54,11 +60,11 @@ def _describe_posteriors(
         for rank, (prob, label) in enumerate((first, second, third)):
             if label != MISSING:
                 strength = _MOST_STRENGTH * (1 - math.log(prob) / math.log(_LEAST_PROB))
-                attributes[position, BEST + rank] = label
+                attributes[position, _BEST + rank] = label
                 attributes[position, _BEST_STRENGTH + rank] = int(PARTS * strength)
         sureness = 1
         for level in _SURE:
             sureness += first[0] > level
         attributes[position, _SURENESS] = sureness
-        attributes[position, IN_DOUBT] = sureness <= len(_SURE)
+        attributes[position, _IN_DOUBT] = sureness <= len(_SURE)
     return attributes

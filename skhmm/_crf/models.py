@@ -38,7 +38,7 @@ class CRFTagModel(TagModel):
 
 
 class CRFSegmentModel(SegmentModel):
-    """A lexicon sways the HMM, whose opinions are features."""
+    """A lexicon sways the HMM, whose posteriors are features."""
 
     # A character's features take several times the memory that an HMM needs for it.
     max_length = 5_000_000

@@ -1,74 +1,71 @@
 """The features of the units of unspaced text."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import (
     Features,
     Template,
     apply_templates,
+    around,
     compile_templates,
-    extend,
     gated,
-    single,
 )
-from skhmm._crf.hmm_posteriors import (
-    BEST,
-    IN_DOUBT,
-    N_POSTERIOR_ATTRIBUTES,
-    POSTERIOR_TEMPLATES,
-    with_hmm_posteriors,
-)
+from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES, with_hmm_posteriors
 from skhmm._decoding.interface import SegmentModel
+from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._segmentation.lexicon import WeightedLexicon
-from skhmm._segmentation.units import START, STATES, STOP, Units
+from skhmm._segmentation.units import START, STATES, STOP, Units, decomposed_units
+from skhmm._structures.hashing import mix
 from skhmm._unicode.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
 
 # The attributes: the unit, its kind, and whether it repeats one of the two before it; then the
 # lengths of the longest known words that have it in the middle, at the beginning and at the end.
-UNIT, KIND, REPEATS, IN_WORD, BEGINS_WORD, ENDS_WORD, _N_ATTRIBUTES = range(
-    N_POSTERIOR_ATTRIBUTES, N_POSTERIOR_ATTRIBUTES + 7
-)
+_OWN_ATTRIBUTES = ("unit", "kind", "repeats", "in_word", "begins_word", "ends_word")
+_ATTRIBUTES = (*POSTERIOR_ATTRIBUTES, *_OWN_ATTRIBUTES)
+UNIT, KIND, REPEATS, IN_WORD = map(_ATTRIBUTES.index, _OWN_ATTRIBUTES[:4])
 _LONG_WORD = 6
 
-_TEMPLATES = compile_templates(
-    [
-        *POSTERIOR_TEMPLATES,
-        single(UNIT, 2),
-        Template([(UNIT, -1), (UNIT, 0)], before=2, after=1),
-        Template([(KIND, -1), (KIND, 0), (KIND, 1)], before=1, after=1),
-        Template([(REPEATS, 0)], before=2, after=1),
-        Template([(BEGINS_WORD, 0), (ENDS_WORD, 0), (IN_WORD, 0)], before=1, after=1),
-        *gated(
-            IN_DOUBT,
-            Template([(UNIT, -1), (UNIT, 1)]),
-            Template([(UNIT, 0), (BEST, 0)], before=1, after=1),
-            Template([(UNIT, 0), (KIND, 1)], after=1),
-            Template([(UNIT, 0), (KIND, -1)], before=1),
-            Template([(UNIT, 0), (BEGINS_WORD, 0)]),
-            Template([(UNIT, 0), (ENDS_WORD, 0)]),
-        ),
-    ]
+TEXT_TEMPLATES = (
+    *POSTERIOR_TEMPLATES,
+    around("unit", 2),
+    Template("unit[-1] unit", before=2, after=1),
+    around("kind[-1] kind kind[+1]", 1),
+    Template("repeats", before=2, after=1),
+    around("begins_word ends_word in_word", 1),
+    *gated(
+        "in_doubt",
+        Template("unit[-1] unit[+1]"),
+        around("unit best", 1),
+        Template("unit kind[+1]", after=1),
+        Template("unit kind[-1]", before=1),
+        Template("unit begins_word"),
+        Template("unit ends_word"),
+    ),
 )
 
 
 class TextReader:
     """Describes units, with the help of an HMM and the words that it was trained on."""
 
-    def __init__(self, hmm: SegmentModel, words: Sequence[str]) -> None:
-        self.alphabet, self._hmm = hmm.alphabet, hmm
+    def __init__(self, config: CRFConfig, hmm: HMMState) -> None:
+        self._hmm: SegmentModel = hmm.model
+        self.alphabet, words = self._hmm.alphabet, hmm.counts.vocabularies["words"]
+        self._templates = compile_templates(config.templates, _ATTRIBUTES)
+        self._decomposes = config.normal_forms == ("NFD",)
         # With its length for a gain, the longest word is the one that shows.
         self._words = WeightedLexicon(
-            words, np.minimum(hmm.alphabet.read(words).lengths, _LONG_WORD)
+            words, np.minimum(self.alphabet.read(words).lengths, _LONG_WORD)
         )
 
     def __call__(self, units: Units, lexicon: WeightedLexicon | None = None) -> Features:
         lattice = self._hmm.lattice(units, lexicon, False)
-        attributes = with_hmm_posteriors(lattice, np.arange(len(STATES)), _N_ATTRIBUTES)
-        _describe(character_table(units.codes), units, self._words.gains(units), attributes)
-        return apply_templates(_TEMPLATES, attributes, units.lengths)
+        attributes = with_hmm_posteriors(lattice, np.arange(len(STATES)), len(_ATTRIBUTES))
+        gains = self._words.gains(units)
+        spelt = decomposed_units(units) if self._decomposes else units
+        _describe(character_table(spelt.codes), spelt, gains, attributes)
+        return apply_templates(self._templates, attributes, units.lengths)
 
 
 @kernel
@@ -81,7 +78,7 @@ def _describe(
         for unit in range(start, stop):
             hashed, first = 0, unsigned(units.codes[units.table[unit, START]])
             for index in range(units.table[unit, START], units.table[unit, STOP]):
-                hashed = extend(hashed, characters[unsigned(units.codes[index]), FOLDED])
+                hashed = mix(hashed, characters[unsigned(units.codes[index]), FOLDED])
             kind = characters[first, SCRIPT] * N_CATEGORIES + characters[first, CATEGORY]
             attributes[unit, UNIT], attributes[unit, KIND] = hashed, 1 + kind
             attributes[unit, REPEATS] = (hashed == before) + 2 * (hashed == earlier)

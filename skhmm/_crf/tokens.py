@@ -1,116 +1,112 @@
 """The features of words, and of any further columns that come with them."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import chain
 
 import numpy as np
 
+from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import (
     MISSING,
     Features,
     Template,
     apply_templates,
+    around,
     compile_templates,
-    extend,
     gated,
     hash_span,
     hash_spans,
-    single,
     to_key,
     to_keys,
 )
-from skhmm._crf.hmm_posteriors import (
-    BEST,
-    IN_DOUBT,
-    N_POSTERIOR_ATTRIBUTES,
-    POSTERIOR_TEMPLATES,
-    SECOND,
-    with_hmm_posteriors,
-)
+from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES, with_hmm_posteriors
 from skhmm._crf.weights import Weights
 from skhmm._hmm.tagger.model import ContextualTagger
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._structures.hashing import ABSENT, empty_table, find, index_keys
 from skhmm._structures.spans import Spans
-from skhmm._structures.symbols import INTEGER_MARK, spell
-from skhmm._unicode.characters import (
-    CATEGORY,
-    DIGIT,
-    LETTER,
-    LOWER,
-    MARK,
-    N_CATEGORIES,
-    SCRIPT,
-    character_table,
-)
+from skhmm._structures.symbols import INTEGER_MARK
+from skhmm._unicode.characters import LOWER, character_table
+from skhmm._unicode.spelling import LONGEST_AFFIX, hash_affixes, hash_shape
+from skhmm._unicode.tokens import spell_tokens
 from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 
 MAX_COLUMNS = 100
 
-_LONGEST_AFFIX, _LONG_WORD, _LONG_RUN = 6, 12, 4
-# The attributes. A shape gives each run of like characters once, and a full shape up to 4 times.
-WORD, CASELESS, SHAPE, FULL_SHAPE, LENGTH, SECOND_LETTER = range(
-    N_POSTERIOR_ATTRIBUTES, N_POSTERIOR_ATTRIBUTES + 6
+_LONG_WORD, _LONG_RUN = 12, 4
+_SIZES = range(1, LONGEST_AFFIX + 1)
+# A shape gives each run of like characters once, and a full shape up to four times.
+_SPELLING = (
+    *("word", "caseless", "shape", "full_shape", "length", "second_letter"),
+    *(f"{affix}{size}" for affix in ("ending", "beginning") for size in _SIZES),
 )
-# A word that has a summary is SUMMARISED, and any other word is SPELT.
-SUMMARISED, SPELT, ENDINGS = range(SECOND_LETTER + 1, SECOND_LETTER + 4)
-BEGINNINGS = ENDINGS + _LONGEST_AFFIX
-_FURTHER_COLUMNS = BEGINNINGS + _LONGEST_AFFIX
+# A word that has a summary is "summarised", and any other word is "spelt".
+_ATTRIBUTES = (*POSTERIOR_ATTRIBUTES, *_SPELLING, "summarised", "spelt")
+WORD, CASELESS, SHAPE, FULL_SHAPE, LENGTH, SECOND_LETTER = map(_ATTRIBUTES.index, _SPELLING[:6])
+ENDINGS, BEGINNINGS, SUMMARISED, SPELT = map(
+    _ATTRIBUTES.index, ("ending1", "beginning1", "summarised", "spelt")
+)
+_FURTHER_COLUMNS = len(_ATTRIBUTES)
 
 # A summary is one feature whose weights are the sum of those of a word's spelling.
 _REACH, _MOST_SUMMARY_CELLS = 2, 4_000_000
-_SUMMARY = single(SUMMARISED, _REACH)
+_SUMMARY = around("summarised", _REACH)
 
-_WORD_TEMPLATES = [
-    _SUMMARY,
+WORD_TEMPLATES = (
     *POSTERIOR_TEMPLATES,
+    *map(Template, ("", "word", "full_shape", "second_letter")),
+    around("caseless", 2),
+    around("shape", 1),
+    around("length", 1),
+    *(around(f"ending{size}", int(size in (1, 3))) for size in _SIZES),
+    *(around(f"beginning{size}", int(size == 1)) for size in _SIZES),
+    Template("ending1 length"),
+    Template("beginning1 length"),
+    Template("caseless[-1] caseless", before=1),
     *gated(
-        SPELT,
-        Template([]),
-        *map(single, (WORD, FULL_SHAPE, SECOND_LETTER)),
-        single(CASELESS, _REACH),
-        single(SHAPE, 1),
-        single(LENGTH, 1),
-        *(single(ENDINGS + size, int(size in (0, 2))) for size in range(_LONGEST_AFFIX)),
-        *(single(BEGINNINGS + size, int(size == 0)) for size in range(_LONGEST_AFFIX)),
-        Template([(ENDINGS, 0), (LENGTH, 0)]),
-        Template([(BEGINNINGS, 0), (LENGTH, 0)]),
-    ),
-    Template([(CASELESS, -1), (CASELESS, 0)], before=1),
-    *gated(
-        IN_DOUBT,
-        Template([(SHAPE, -1), (SHAPE, 0), (SHAPE, 1)]),
-        Template([(ENDINGS + 1, 0), (CASELESS, -1)]),
-        Template([(ENDINGS + 1, 0), (ENDINGS + 1, 1)], after=1),
-        Template([(CASELESS, 0), (BEST, 1), (BEST, 2)]),
-        Template([(CASELESS, 0), (BEST, -1), (BEST, 1)]),
-        Template([(CASELESS, 0), (BEST, 2)]),
-        Template([(CASELESS, 0), (BEST, -2)]),
+        "in_doubt",
+        Template("shape[-1] shape shape[+1]"),
+        Template("ending2 caseless[-1]"),
+        Template("ending2 ending2[+1]", after=1),
+        Template("caseless best[+1] best[+2]"),
+        Template("caseless best[-1] best[+1]"),
+        Template("caseless best[+2]"),
+        Template("caseless best[-2]"),
         # These are for names in scripts without capitals.
-        Template([(BEGINNINGS, 0), (LENGTH, 0), (LENGTH, 1)], after=1),
-        Template([(LENGTH, 0), (CASELESS, 1)]),
-        Template([(LENGTH, 0), (CASELESS, -1)]),
-        Template([(BEST, 0), (ENDINGS, 0)]),
-        Template([(BEST, 0), (ENDINGS, 1)], after=1),
-        Template([(BEST, 0), (SECOND, 0)], before=1, after=1),
+        Template("beginning1 length length[+1]", after=1),
+        Template("length caseless[+1]"),
+        Template("length caseless[-1]"),
+        Template("best ending1"),
+        Template("best ending1[+1]", after=1),
+        around("best second", 1),
     ),
-]
+)
 
 
-@cache
-def _templates(n_columns: int) -> np.ndarray:
-    templates = list(_WORD_TEMPLATES)
-    for column in range(_FURTHER_COLUMNS, _FURTHER_COLUMNS + n_columns - 1):
+def token_templates(n_columns: int | None) -> tuple[Template, ...]:
+    """Return the templates that a new model gets."""
+    templates = list(WORD_TEMPLATES)
+    for column in _further_columns(n_columns):
         templates += [
-            single(column, 2),
-            Template([(column, -1), (column, 0)], before=2, after=1),
-            Template([(column, -2), (column, -1), (column, 0)], before=2),
-            Template([(CASELESS, 0), (column, 0)], before=1, after=1),
-            Template([(CASELESS, 0), (column, -1)], before=1),
-            Template([(CASELESS, 0), (column, 1)], after=1),
+            around(column, 2),
+            Template(f"{column}[-1] {column}", before=2, after=1),
+            Template(f"{column}[-2] {column}[-1] {column}", before=2),
+            around(f"caseless {column}", 1),
+            Template(f"caseless {column}[-1]", before=1),
+            Template(f"caseless {column}[+1]", after=1),
         ]
-    return compile_templates(templates)
+    return tuple(templates)
+
+
+def _further_columns(n_columns: int | None) -> list[str]:
+    return [f"column{number}" for number in range(1, n_columns or 1)]
+
+
+def _is_of_spelling(template: Template) -> bool:
+    """Whether a word alone decides this feature, so that its summary can stand for it."""
+    own = all(name in _SPELLING and not offset for name, offset in template.parts)
+    plain = template.gate is None and template.value is None
+    return own and plain and max(template.before, template.after) <= _REACH
 
 
 def split_columns(rows: Rows, n_columns: int | None, first: int = 0) -> list[Rows]:
@@ -133,8 +129,15 @@ def split_columns(rows: Rows, n_columns: int | None, first: int = 0) -> list[Row
 class TokenReader:
     """Describes tokens. `hmm` reads their first column, and `labels` renumbers its tags."""
 
-    def __init__(self, n_columns: int | None, hmm: ContextualTagger, labels: np.ndarray) -> None:
-        self._n_columns, self._hmm, self._labels = n_columns, hmm, labels
+    def __init__(self, config: CRFConfig, hmm: ContextualTagger, labels: np.ndarray) -> None:
+        self._n_columns, self._hmm, self._labels = config.n_columns, hmm, labels
+        self._form = config.normal_forms[0]
+        templates = [
+            t._replace(gate="spelt") if _is_of_spelling(t) else t for t in config.templates
+        ]
+        attributes = [*_ATTRIBUTES, *_further_columns(config.n_columns)]
+        self._templates = compile_templates([_SUMMARY, *templates], attributes)
+        self._of_spelling = self._templates[1:][[*map(_is_of_spelling, config.templates)]]
         # The words that have a summary: a hash table of their numbers, and their attributes.
         self._known = empty_table(0), np.empty((0, _FURTHER_COLUMNS), np.int64)
 
@@ -145,20 +148,21 @@ class TokenReader:
         """
         width = 2 * _REACH + 1
         words = words[: _MOST_SUMMARY_CELLS // (width * len(weights.legal))]
-        spans, alone = spell([words]), np.zeros((len(words), _FURTHER_COLUMNS), np.int64)
+        spans, alone = (
+            spell_tokens([words], 0, self._form),
+            np.zeros((len(words), _FURTHER_COLUMNS), np.int64),
+        )
         _describe(character_table(spans.codes), spans, *self._known, alone)
         # Each word in the middle of a sentence whose other positions have no attributes.
-        attributes, lengths = (
-            np.zeros((len(words) * width, alone.shape[1]), np.int64),
-            np.full(len(words), width),
-        )
+        attributes = np.zeros((len(words) * width, alone.shape[1]), np.int64)
+        lengths = np.full(len(words), width)
         attributes[_REACH::width] = alone
-        scores = weights.scores(apply_templates(_templates(1), attributes, lengths))[:-1]
+        scores = weights.scores(apply_templates(self._of_spelling, attributes, lengths))[:-1]
         # The lowest bit keeps a hash from being MISSING.
         alone[:, SUMMARISED], alone[:, SPELT] = alone[:, WORD] | 1, MISSING
         table, _, firsts = index_keys(to_keys(alone[:, WORD]))
         self._known = table, alone[firsts]
-        summaries = apply_templates(compile_templates([_SUMMARY]), alone, np.array([len(words)]))
+        summaries = apply_templates(self._templates[:1], alone, np.array([len(words)]))
         return weights.extended(summaries.keys[firsts], scores.reshape(len(words), -1)[firsts])
 
     def __call__(self, rows: Rows, first: int) -> Features:
@@ -166,10 +170,11 @@ class TokenReader:
         lengths, read = lengths_of(rows), self._hmm.read(words, first)
         lattice = self._hmm.lattice(read, lengths, None, False)
         attributes = with_hmm_posteriors(lattice, self._labels, _FURTHER_COLUMNS + len(others))
-        _describe(character_table(read.spans.codes), read.spans, *self._known, attributes)
+        spans = read.spans if self._form == "NFC" else spell_tokens(words, first, self._form)
+        _describe(character_table(spans.codes), spans, *self._known, attributes)
         for column, other in enumerate(others, _FURTHER_COLUMNS):
-            attributes[:, column] = hash_spans(spell(other, first))
-        return apply_templates(_templates(1 + len(others)), attributes, lengths)
+            attributes[:, column] = hash_spans(spell_tokens(other, first, self._form))
+        return apply_templates(self._templates, attributes, lengths)
 
 
 @kernel
@@ -189,34 +194,15 @@ def _describe(
             for column in range(WORD, _FURTHER_COLUMNS):
                 attributes[token, column] = known[unsigned(number), column]
             continue
-        attributes[token, WORD], attributes[token, CASELESS], attributes[token, SPELT] = (
-            word,
-            word,
-            1,
-        )
-        if start < stop and codes[start] == INTEGER_MARK:
+        row, size = attributes[token], stop - start
+        row[WORD], row[CASELESS], row[SPELT] = word, word, 1
+        if size and codes[start] == INTEGER_MARK:
             continue  # The digits of an integer token mean nothing.
-        beginning = ending = shape = full_shape = 1
-        last, run = -1, 0
-        for offset in range(stop - start):
-            code = unsigned(codes[unsigned(start + offset)])
-            kind, lower = characters[code, CATEGORY], characters[code, LOWER]
-            beginning = extend(beginning, ord("0") if kind == DIGIT else lower)
-            if offset < _LONGEST_AFFIX:
-                ending = extend(ending, characters[unsigned(codes[stop - 1 - offset]), LOWER])
-                attributes[token, BEGINNINGS + offset] = beginning
-                attributes[token, ENDINGS + offset] = ending
-            if offset == 1:
-                attributes[token, SECOND_LETTER] = lower
-            if kind == LETTER:
-                kind = N_CATEGORIES + characters[code, SCRIPT]
-            elif kind >= MARK:
-                kind = last if kind == MARK else 256 + lower  # Punctuation stands for itself.
-            run, last = run + 1 if kind == last else 0, kind
-            shape = extend(shape, kind) if run == 0 else shape
-            full_shape = extend(full_shape, kind) if run < _LONG_RUN else full_shape
-        attributes[token, CASELESS], attributes[token, LENGTH] = (
-            beginning,
-            min(stop - start, _LONG_WORD),
-        )
-        attributes[token, SHAPE], attributes[token, FULL_SHAPE] = shape, full_shape
+        row[CASELESS] = hash_affixes(characters, codes, start, size, 1, 1, True, row[BEGINNINGS:])
+        n_last = min(size, LONGEST_AFFIX)
+        hash_affixes(characters, codes, stop - 1, n_last, -1, 1, False, row[ENDINGS:])
+        row[SHAPE] = hash_shape(characters, codes, start, stop, 1)
+        row[FULL_SHAPE] = hash_shape(characters, codes, start, stop, _LONG_RUN)
+        row[LENGTH] = min(size, _LONG_WORD)
+        if size > 1:
+            row[SECOND_LETTER] = characters[codes[start + 1], LOWER]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._crf.features import Features, extend, window_of
+from skhmm._crf.features import Features, window_of
 from skhmm._crf.weights import (
     Weights,
     full_sizes,
@@ -23,7 +23,7 @@ from skhmm._inference.lattice import chain, chain_steps, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._inference.scores import to_weights
 from skhmm._numba.compile import inlined, kernel, unsigned
-from skhmm._structures.hashing import index_keys
+from skhmm._structures.hashing import index_keys, mix
 from skhmm._validation.checks import batch_cuts
 
 # The sum of squares that AdaGrad starts from, so that a faint first gradient takes a short step.
@@ -194,7 +194,7 @@ def _draw(
     offsets, labels = np.empty(n_positions + 1, np.int64), np.empty(n_positions, np.int64)
     rows, values = np.empty(size, np.int64), np.empty(size, np.float32)
     threshold, gain = int(dropped * 2**16), np.float32(1 / (1 - dropped))
-    n_positions, size, salt = 0, 0, extend(0, seed)
+    n_positions, size, salt = 0, 0, mix(0, seed)
     for sentence in sentences:
         start = corpus.starts[sentence]
         for position in range(start, start + source.lengths[sentence]):
@@ -203,7 +203,7 @@ def _draw(
             for feature in range(source.offsets[position], source.offsets[position + 1]):
                 rows[unsigned(size)] = source.keys[unsigned(feature)]
                 values[unsigned(size)] = source.values[unsigned(feature)] * gain
-                size += (extend(extend(salt, feature), 0) & 0xFFFF) >= threshold
+                size += (mix(mix(salt, feature), 0) & 0xFFFF) >= threshold
     offsets[n_positions] = size
     return lengths, offsets, rows[:size], values[:size], labels
 

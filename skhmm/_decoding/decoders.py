@@ -10,7 +10,7 @@ from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import spare_for_pruned
 from skhmm._segmentation.answers import character_marginals, spell_words, word_spans
 from skhmm._segmentation.lexicon import WeightedLexicon
-from skhmm._segmentation.units import GAP, JOIN, STATES
+from skhmm._segmentation.units import GAP, JOIN, STATES, as_given
 from skhmm._segmentation.user_words import NOTHING_FORCED, UserWords, impose_words
 from skhmm._structures.symbols import to_text
 from skhmm._unicode.characters import character_table
@@ -78,7 +78,7 @@ class TagDecoder:
         if not model.prunes:
             self.chunk_size = min(_CHUNK_POSITIONS, _CHUNK_NODES // len(classes))
             self.max_length = min(MAX_TOKENS, MAX_NODES // len(classes))
-        self.paired = paired
+        self.classes, self.paired = classes, paired
         self._classes = np.array(classes, dtype=object)
 
     def best_at_once(self, chunk: Chunk) -> list[Any] | None:
@@ -139,7 +139,7 @@ class SegmentDecoder:
         return self.model.lattice(read, self.lexicon, relaxed)
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        return self._rows(*spell_words(read, path, ord(self._separator)))
+        return self._rows(*spell_words(as_given(read, chunk.items), path, ord(self._separator)))
 
     def _rows(self, spelt: np.ndarray, numbers: np.ndarray, n_words: np.ndarray) -> list[Any]:
         # Making strings costs most, so equal words share one, and one split makes them all.
@@ -152,7 +152,8 @@ class SegmentDecoder:
         joined = read.table[:, GAP] == JOIN
         held = np.flatnonzero(joined | np.roll(joined, 1))
         marginals[held] = np.maximum(marginals[held], _HELD_SHARE)
-        return split(character_marginals(read, marginals), map(len, chunk.items))
+        spread = character_marginals(as_given(read, chunk.items), marginals)
+        return split(spread, map(len, chunk.items))
 
 
 class SpanDecoder(SegmentDecoder):
@@ -162,5 +163,5 @@ class SpanDecoder(SegmentDecoder):
         return None
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        starts, stops, n_words = word_spans(read, path)
+        starts, stops, n_words = word_spans(as_given(read, chunk.items), path)
         return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())

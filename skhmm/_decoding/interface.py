@@ -50,18 +50,6 @@ class SegmentModel(Protocol):
         return None
 
 
-class Generative(Protocol):
-    """What an HMM has besides. `read` is what a tagger's `read` gives, or a segmenter's units."""
-
-    transitions: np.ndarray  # (K + 1, K): P(next | previous), with the start last
-
-    def log_likelihoods(self, read: Any, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        """Turn the log total weights of a lattice into log-likelihoods."""
-
-    def emission_probabilities(self, read: Any) -> np.ndarray:
-        """Return P(symbol | label), positions by labels."""
-
-
 def fix_labels(weights: np.ndarray, fixed: np.ndarray | None) -> np.ndarray:
     """Zero the weights, positions by labels, of all but the fixed labels."""
     if fixed is not None:

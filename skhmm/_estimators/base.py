@@ -1,8 +1,9 @@
 """What all estimators share: decoding a lattice, and being saved."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Integral
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,10 +13,15 @@ from sklearn.utils import Tags
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, Decoder
 from skhmm._decoding.parallel import run
-from skhmm._persistence.arrays import FORMAT_VERSION, checksum, require
-from skhmm._validation.checks import Symbol, check_number
+from skhmm._estimators.live import Reading
+from skhmm._persistence.format import damage_in, load, save
+from skhmm._persistence.states import Packed
+from skhmm._structures.once import lock_of
+from skhmm._validation.checks import Symbol, check_n_jobs, check_number
 
 MAX_NBEST = 10_000
+# The most probabilities that one call returns, at eight bytes each.
+MAX_PROBABILITIES = 500_000_000
 
 
 class Predictions(list):
@@ -31,60 +37,98 @@ class Predictions(list):
 
 
 class FittedState(Protocol):
-    """Everything that `fit` leaves. Setting it is one assignment, so a failed fit loses nothing."""
+    """All that a fit leaves. It never changes, and an estimator takes it in one assignment.
 
-    settings: dict[str, Any]  # Plain values: the parameters as they were at the time, and such.
+    So other threads, and a program that an error or Ctrl-C stops, see the old model or the new.
+    """
 
     @property
     def classes(self) -> list[Symbol]: ...
 
     @property
+    def scheme(self) -> str | None: ...
+
+    @property
+    def paired(self) -> bool: ...
+
+    @property
     def model(self) -> Any: ...
 
-    def arrays(self) -> dict[str, np.ndarray]: ...
+
+class _Ready(NamedTuple):
+    """A decoder, and what it was made from."""
+
+    decoder: Decoder
+    state: FittedState
+    readings: Mapping[str, Reading]
 
 
 class ChainEstimator(BaseEstimator):
-    """An estimator that answers from a lattice."""
+    """An estimator that answers from a lattice. A method asks once for its state or decoder."""
 
     n_jobs: int | None
+    # The parameters that apply without a refit, each with what checks and prepares it.
+    _LIVE: ClassVar[Mapping[str, Callable[[Any], object]]] = {}
     _state: FittedState | None = None
-    _cached_decoder: Any = None
+    _readings: Mapping[str, Reading] = {}
+    _ready: _Ready | None = None
 
     def _sentences(self, X: Any) -> Chunk:
         """Check the nesting of X."""
         raise NotImplementedError
 
-    def _decoder(self) -> Decoder:
+    def _new_decoder(self, state: FittedState, **live: Any) -> Decoder:
         raise NotImplementedError
 
-    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> FittedState:
+    def _pack(self, state: Any) -> Packed:
+        raise NotImplementedError
+
+    def _unpack(self, packed: Packed) -> FittedState:
         """Rebuild what was saved, raising ValueError if it is inconsistent."""
         raise NotImplementedError
 
-    def _fitted(self) -> Any:
-        if self._state is None:
+    def _fitted(self) -> FittedState:
+        state = self._state
+        if state is None:
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
                 f"appropriate arguments before using this estimator."
             )
-        return self._state
+        return state
 
-    def _keep(self, state: FittedState) -> Self:
-        self._state, self._cached_decoder = state, None
+    def _publish(self, state: FittedState) -> Self:
+        # The command line notes which column a model learnt, and another fit makes that untrue.
+        self.__dict__.pop("column_", None)
+        with lock_of(self):
+            self._state, self._ready = state, None
         return self
 
-    def _check_n_jobs(self) -> int | None:
-        """Return `n_jobs`, which may have been set since the fit."""
-        if self.n_jobs is not None:
-            check_number(self.n_jobs, "n_jobs", -100_000, 100_000, Integral)
-            if self.n_jobs == 0:
-                raise ValueError("n_jobs must not be 0; None or 1 is serial and -1 is all cores.")
-        return self.n_jobs
+    def _read_live(self, afresh: bool = False) -> Mapping[str, Reading]:
+        known = self._readings
+        for name, check in self._LIVE.items():
+            value = getattr(self, name)
+            if afresh or name not in known or not known[name].is_of(value):
+                known = self._readings = {**known, name: Reading.of(value, check)}
+        return known
 
-    def _run(self, task: tasks.Task, X: Any, cost: int = 1) -> Predictions:
-        decoder = self._decoder()
-        return Predictions(run(task, decoder, self._sentences(X), self._check_n_jobs(), cost))
+    def _decoder(self) -> Decoder:
+        ready, state, readings = self._ready, self._fitted(), self._read_live()
+        if ready is None or ready.state is not state or ready.readings is not readings:
+            live = {name: reading.checked for name, reading in readings.items()}
+            ready = self._ready = _Ready(self._new_decoder(state, **live), state, readings)
+        return ready.decoder
+
+    def _run(
+        self, task: tasks.Task, decoder: Decoder, sentences: Chunk, cost: int = 1
+    ) -> Predictions:
+        return Predictions(run(task, decoder, sentences, check_n_jobs(self.n_jobs), cost))
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Word lists apply at once, and the others at the next fit."""
+        super().set_params(**params)
+        if params.keys() & self._readings.keys():  # A list may have been edited in place.
+            self._readings = {k: v for k, v in self._readings.items() if k not in params}
+        return self
 
     @property
     def classes_(self) -> np.ndarray:
@@ -106,7 +150,14 @@ class ChainEstimator(BaseEstimator):
         list of ndarray of shape (n_positions, n_classes)
             A position is a token or, for a segmenter, a character. Whitespace is in state S.
         """
-        return self._run(tasks.marginals, X)
+        decoder, sentences = self._decoder(), self._sentences(X)
+        size = sum(map(len, sentences.items))
+        if size * decoder.n_labels > MAX_PROBABILITIES:
+            raise ValueError(
+                f"{size:,} {decoder.unit} times {decoder.n_labels:,} classes is over the limit "
+                f"of {MAX_PROBABILITIES:,} probabilities for one call. Pass X in smaller parts."
+            )
+        return self._run(tasks.marginals, decoder, sentences)
 
     def predict_nbest(self, X: Any, n: int) -> list[list[tuple[list[Any], float]]]:
         """Return the likeliest answers for each sentence.
@@ -124,7 +175,7 @@ class ChainEstimator(BaseEstimator):
             Best first, each with its log-probability given the sentence.
         """
         check_number(n, "n", 1, MAX_NBEST, Integral)
-        return self._run(partial(tasks.nbest, int(n)), X, cost=int(n))
+        return self._run(partial(tasks.nbest, int(n)), self._decoder(), self._sentences(X), int(n))
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._state is not None
@@ -138,27 +189,18 @@ class ChainEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        attributes = {k: v for k, v in vars(self).items() if k not in ("_state", "_cached_decoder")}
-        state = {"format_version": FORMAT_VERSION, "attributes": attributes}
-        if self._state is not None:
-            arrays = self._state.arrays()
-            state |= {"settings": self._state.settings, "arrays": arrays, "crc": checksum(arrays)}
-        return state
+        attributes = {k: v for k, v in dict(vars(self)).items() if k not in ("_ready", "_lock")}
+        state = attributes.pop("_state", None)
+        for name, reading in attributes.pop("_readings", {}).items():
+            if reading.is_of(attributes[name]):
+                attributes[name] = reading.entries
+        return save(attributes, None if state is None else self._pack(state))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        name = type(self).__name__
-        version = state.get("format_version") if isinstance(state, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise ValueError(
-                f"This {name} was saved in format {version} by a newer skhmm, and this one reads "
-                f"formats up to {FORMAT_VERSION}. Upgrade skhmm to load it."
-            )
-        try:
-            require(version == FORMAT_VERSION, "it has no format version")
-            # Parameters that are newer than the file keep their defaults.
-            self.__dict__.update(vars(type(self)()) | state["attributes"])
-            if state.keys() & {"settings", "arrays", "crc"}:
-                require(checksum(state["arrays"]) == state["crc"], "its checksum is wrong")
-                self._keep(self._restore(dict(state["settings"]), state["arrays"]))
-        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
-            raise ValueError(f"This saved {name} is damaged: {error!r}") from error
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        # Users may have derived a class of their own.
+        name = next(kind.__name__ for kind in type(self).mro() if kind.__module__ == "skhmm")
+        attributes, packed = load(saved, name)
+        with damage_in(name):
+            state = None if packed is None else self._unpack(packed)
+        # Parameters that are newer than the file keep their defaults.
+        self.__dict__.update(vars(type(self)()) | attributes, _state=state)

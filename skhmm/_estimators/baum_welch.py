@@ -17,8 +17,8 @@ from skhmm._decoding.decoders import Chunk
 from skhmm._estimators.hmm import HiddenMarkovModel, merge
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
-from skhmm._hmm.counts import Counts
 from skhmm._hmm.em import Family, Raw, Tables, em_iterations
+from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import interruptible
 from skhmm._segmentation.units import STATES
 from skhmm._validation.checks import (
@@ -218,15 +218,13 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         classic = clone(template)
         if template.model != "classic":
             classic.set_params(model="classic", smoothing=0.0)
-        counts = _count_symbols(classic, raw)
-        require_sentences(counts.n_sentences)
-        segments = isinstance(classic, HMMSegmenter)
-        settings = {"model": "classic", "smoothing": float(classic.smoothing), "sorted": True}
-        settings |= {"scheme": "BMES" if segments else None, "paired": False}
-        classes: list[Any] = list(STATES if segments else range(self.n_states or 0))
-        family = Family(classic, classes, list(counts.vocabularies["symbols"]), settings)
-        start = family.random_start(counts, check_random_state(self.random_state))
-        model, n_iter, converged, history = self._climb(family, start, None, raw)
+        counted = _count_symbols(classic, raw)
+        require_sentences(counted.counts.n_sentences)
+        config = replace(counted.config, smoothing=float(classic.smoothing))
+        classes: list[Any] = list(STATES if config.scheme else range(self.n_states or 0))
+        family = Family(config, classes, list(counted.vocabulary))
+        start = family.random_start(counted, check_random_state(self.random_state))
+        model, n_iter, converged, history = self._run_em(classic, family, start, None, raw)
         if template.model != "classic":
             sentences = raw.sentences.items
             model = template.fit(sentences, model.predict(sentences), raw.weights)
@@ -235,33 +233,38 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
     def _from_start(self, start: HiddenMarkovModel, raw: Raw) -> "_Result":
         state = start._fitted()
         # Only `from_probabilities` leaves classes unsorted, and it counts as one sentence.
-        is_tables = not state.settings["sorted"] and state.counts.total_weight == 1
+        is_tables = state.config.keeps_order and state.counts.total_weight == 1
         keep = self.unlabeled_weight < np.inf and not is_tables
         if keep:
             raw = raw._replace(weights=raw.weights * self.unlabeled_weight)
         new = _count_symbols(start, raw)
-        if not new.n_sentences:
+        if not new.counts.n_sentences:
             return start, 0, True, []
-        if state.settings["model"] != "classic":
+        if not state.config.model.is_normalised:
             return self._self_train(start, keep, raw)
 
-        known = state.counts.vocabularies["symbols"]
-        symbols = list(known | new.vocabularies["symbols"])
+        known = state.vocabulary
+        symbols = list(known | new.vocabulary)
         # Otherwise the new symbols' pseudo-counts would outweigh all that the labels say.
         smoothing = float(start.smoothing) * (len(known) / len(symbols))
-        settings = state.settings | {"smoothing": smoothing, "scheme": state.scheme}
+        config = replace(state.config, smoothing=smoothing, scheme=state.scheme)
         template = clone(start).set_params(model="classic", smoothing=smoothing)
-        family = Family(template, state.classes, symbols, settings, state.view)
+        family = Family(config, state.classes, symbols, state.view)
         kept = Tables.of(state.view, len(symbols)) if keep else None
-        return self._climb(family, family.extended_start(state), kept, raw)
+        return self._run_em(template, family, family.extended_start(state), kept, raw)
 
     def _progress(self, keep: bool) -> tqdm:
         auto = 1 if keep else _FREE_ITERATIONS
         total = auto if isinstance(self.max_iter, str) else int(self.max_iter)
         return tqdm(total=total, desc="BaumWelch", disable=not self.verbose)
 
-    def _climb(
-        self, family: Family, start: HiddenMarkovModel, kept: Tables | None, raw: Raw
+    def _run_em(
+        self,
+        template: HiddenMarkovModel,
+        family: Family,
+        start: HMMState,
+        kept: Tables | None,
+        raw: Raw,
     ) -> "_Result":
         least_change = self.tol * float(raw.weights @ lengths_of(raw.sentences.items))
         history: list[float] = []
@@ -275,7 +278,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
                 progress.update()
                 if converged:
                     break
-        return model, len(history), converged, history
+        return template._publish(model), len(history), converged, history
 
     def _self_train(self, start: HiddenMarkovModel, keep: bool, raw: Raw) -> "_Result":
         model, answers, sentences = start, None, raw.sentences.items
@@ -402,11 +405,16 @@ def _only(model: HiddenMarkovModel, sentences: Any, wanted: np.ndarray) -> list[
     return [item if keep else empty for item, keep in zip(sentences, wanted.tolist(), strict=True)]
 
 
-def _count_symbols(model: HiddenMarkovModel, raw: Raw) -> Counts:
+def _count_symbols(model: HiddenMarkovModel, raw: Raw) -> HMMState:
     """Check the raw sentences and count their symbols, under labels that mean nothing."""
     sentences = raw.sentences.items
     if isinstance(model, HMMSegmenter):
         rows = [[text] if text else [] for text in sentences]
     else:
         rows = [[""] * len(sentence) for sentence in sentences]
-    return type(model)(model="classic")._count(sentences, rows, raw.weights)[0]
+    counted = type(model)(model="classic")._counted(sentences, rows, raw.weights)
+    return (
+        counted
+        if isinstance(model, HMMSegmenter)
+        else replace(counted, config=replace(counted.config, scheme=None))
+    )

@@ -4,19 +4,22 @@ from typing import Any
 
 import numpy as np
 
+from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import Features
 from skhmm._crf.models import CRFSegmentModel
-from skhmm._crf.texts import TextReader
+from skhmm._crf.state import CRFState
+from skhmm._crf.texts import TEXT_TEMPLATES, TextReader
 from skhmm._crf.training import Schedule
 from skhmm._crf.weights import Weights
 from skhmm._estimators.crf import ConditionalRandomField, TrainingSet, check_lengths, out_of_fold
-from skhmm._estimators.hmm import HMMState
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.segmenting import Segmenter
+from skhmm._hmm.state import HMMState
 from skhmm._segmentation.gold import read_segmented
 from skhmm._segmentation.units import STATES
 from skhmm._validation.checks import Symbol, check_texts, check_weights
 from skhmm._validation.gold import read_words
+from skhmm._validation.symbols import normalised
 
 
 class CRFSegmenter(Segmenter, ConditionalRandomField):
@@ -73,7 +76,6 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         self.n_jobs = n_jobs
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        self._check_word_lists()
         texts, words = check_texts(X), read_words(y)
         gold = read_segmented(texts, words, sample_weight)
         weights = check_weights(sample_weight, len(texts))
@@ -86,26 +88,17 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         def fit_hmm(wanted: np.ndarray) -> HMMState:
             return HMMSegmenter().fit(texts, words, weights * wanted)._fitted()
 
-        parts = []
-        for hmm, chunks in out_of_fold(fit_hmm, wanted, len(STATES)):
-            reader = _reader(hmm)
+        config, parts = CRFConfig(TEXT_TEMPLATES, "BMES"), []
+        for hmm, chunks in out_of_fold(fit_hmm, normalised(wanted), len(STATES)):
+            reader = TextReader(config, hmm)
             parts += [reader(reader.alphabet.read(wanted[chunk])) for chunk in chunks]
-        settings, hmm = {"scheme": "BMES", "paired": False}, fit_hmm(lengths > 0)
-        return TrainingSet(
-            Features.joined(parts), gold.labels, gold.weights, [*STATES], settings, hmm
-        )
+        features, hmm = Features.joined(parts), fit_hmm(lengths > 0)
+        return TrainingSet(features, gold.labels, gold.weights, [*STATES], config, hmm)
 
-    def _model(
-        self,
-        settings: dict[str, Any],
-        classes: list[Symbol],
-        weights: Weights,
-        hmm: HMMState | None,
-    ) -> CRFSegmentModel:
-        if hmm is None or settings["scheme"] != "BMES":
+    def _assemble(
+        self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
+    ) -> CRFState:
+        if hmm is None or config.scheme != "BMES":
             raise ValueError("it is no segmenter")
-        return CRFSegmentModel(_reader(hmm), weights)
-
-
-def _reader(hmm: HMMState) -> TextReader:
-    return TextReader(hmm.model, list(hmm.counts.vocabularies["words"]))
+        model = CRFSegmentModel(TextReader(config, hmm), weights)
+        return CRFState(config, classes, weights, hmm, model)

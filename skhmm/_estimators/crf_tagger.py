@@ -1,26 +1,31 @@
 """The conditional random field that labels tokens."""
 
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from skhmm._crf.config import CRFConfig
 from skhmm._crf.dicts import read_dicts
 from skhmm._crf.features import Features
 from skhmm._crf.models import CRFTagModel
-from skhmm._crf.tokens import MAX_COLUMNS, TokenReader, split_columns
+from skhmm._crf.state import CRFState
+from skhmm._crf.tokens import MAX_COLUMNS, TokenReader, split_columns, token_templates
 from skhmm._crf.training import Schedule, batches
 from skhmm._crf.weights import Weights
-from skhmm._decoding.decoders import split
 from skhmm._estimators.crf import ConditionalRandomField, TrainingSet, check_lengths, out_of_fold
-from skhmm._estimators.hmm import HMMState
 from skhmm._estimators.hmm_tagger import HMMTagger
-from skhmm._estimators.tagging import Tagger, choose_scheme
+from skhmm._estimators.tagging import Tagger
 from skhmm._hmm.counts import sum_cells
+from skhmm._hmm.state import HMMConfig, HMMState
+from skhmm._hmm.tagger.counting import count_tagged
+from skhmm._hmm.tagger.model import ContextualTagger
 from skhmm._validation.checks import Symbol, check_number, check_symbols
 from skhmm._validation.gold import TaggedSentences, read_tagged
-from skhmm._validation.symbols import places_in, sorted_tags
+from skhmm._validation.schemes import check_scheme, choose_scheme
+from skhmm._validation.symbols import normalised, places_in, sorted_tags
 
 # Dicts are flattened into strings, so this many tokens at a time.
 _DICT_CHUNK = 4096
@@ -83,49 +88,44 @@ class CRFTagger(Tagger, ConditionalRandomField):
         gold = read_tagged(X, y, sample_weight)
         lengths, classes = check_lengths(gold.tokens, len(gold.tags)), sorted_tags(gold.tags)
         labels = places_in(classes, gold.tags)[gold.labels]
-        scheme = choose_scheme(self.scheme, classes, _count_steps(gold, labels))
-        scheme = str(scheme) if isinstance(scheme, str) else scheme
+        scheme = choose_scheme(check_scheme(self.scheme), classes, _count_steps(gold, labels))
         first = int(np.flatnonzero(lengths)[0])
         token = gold.tokens[first][0]
         n_columns = len(token) if isinstance(token, tuple | list) else None
-        settings = {"scheme": scheme, "paired": gold.paired, "n_columns": n_columns}
         if isinstance(token, Mapping):
+            config = CRFConfig((), scheme, gold.paired)
             chunks = batches(lengths, _DICT_CHUNK)
-            parts = [read_dicts(gold.tokens[chunk], chunk.start) for chunk in chunks]
-            return TrainingSet(
-                Features.joined(parts), labels, gold.weights, classes, settings, None
-            )
+            parts = [read_dicts(config, gold.tokens[chunk], chunk.start) for chunk in chunks]
+            return TrainingSet(Features.joined(parts), labels, gold.weights, classes, config, None)
 
         _check_columns(n_columns, f"The number of columns in sentence {first} of X")
+        config = CRFConfig(token_templates(n_columns), scheme, gold.paired, n_columns)
         words = check_symbols(split_columns(gold.tokens, n_columns)[0], "X", "token")
-        tags = split(np.array(classes, object)[labels].tolist(), lengths.tolist())
-        weights = np.zeros(len(lengths))
-        weights[lengths > 0] = gold.weights
+        hmm_config = HMMConfig(ContextualTagger, ContextualTagger.default_recipe, 1.0, scheme)
 
         def fit_hmm(wanted: np.ndarray) -> HMMState:
-            return HMMTagger(scheme=scheme).fit(words, tags, weights * wanted)._fitted()
+            part = gold._replace(tokens=words).select(wanted)
+            return HMMState.of(hmm_config, count_tagged(part, hmm_config.recipe))
 
         parts = []
-        for hmm, chunks in out_of_fold(fit_hmm, words, len(classes)):
-            reader = TokenReader(n_columns, hmm.model, places_in(classes, hmm.classes))
+        for hmm, chunks in out_of_fold(fit_hmm, [*map(normalised, words)], len(classes)):
+            reader = TokenReader(config, hmm.model, places_in(classes, hmm.classes))
             parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
         hmm = fit_hmm(lengths > 0)
-        return TrainingSet(Features.joined(parts), labels, gold.weights, classes, settings, hmm)
+        return TrainingSet(Features.joined(parts), labels, gold.weights, classes, config, hmm)
 
-    def _model(
-        self,
-        settings: dict[str, Any],
-        classes: list[Symbol],
-        weights: Weights,
-        hmm: HMMState | None,
-    ) -> CRFTagModel:
+    def _assemble(
+        self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
+    ) -> CRFState:
         if hmm is None:
-            return CRFTagModel(read_dicts, weights)
-        _check_columns(settings["n_columns"], "The number of columns")
-        reader = TokenReader(settings["n_columns"], hmm.model, np.arange(len(classes)))
-        # In order of appearance, so the common words come early.
-        words = list(hmm.counts.vocabularies["symbols"])
-        return CRFTagModel(reader, reader.summarise(words, weights))
+            model = CRFTagModel(partial(read_dicts, config), weights)
+        else:
+            _check_columns(config.n_columns, "The number of columns")
+            reader = TokenReader(config, hmm.model, np.arange(len(classes)))
+            # In order of appearance, so the common words come early.
+            words = hmm.counts.vocabularies["symbols"]
+            model = CRFTagModel(reader, reader.summarise(words, weights))
+        return CRFState(config, classes, weights, hmm, model)
 
 
 def _check_columns(n_columns: Any, name: str) -> None:

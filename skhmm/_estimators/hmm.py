@@ -1,128 +1,62 @@
 """Fitting by counting: what the two hidden Markov models share."""
 
-import threading
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
 from skhmm._decoding import tasks
-from skhmm._decoding.decoders import Decoder
-from skhmm._decoding.parallel import run
 from skhmm._estimators.base import ChainEstimator
-from skhmm._estimators.tagging import choose_scheme
-from skhmm._hmm.counts import Counts, CountsView
+from skhmm._hmm.model import HMM
+from skhmm._hmm.recipe import Recipe
+from skhmm._hmm.state import HMMState, merge_states
 from skhmm._numba.compile import interruptible
-from skhmm._persistence.arrays import pack_counts, unpack_counts
-from skhmm._segmentation.lexicon import WeightedLexicon
-from skhmm._validation.checks import Symbol, check_number, describe
-from skhmm._validation.gold import check_tag_count, require_sentences
-from skhmm._validation.schemes import ChunkTags, legal_steps
-from skhmm._validation.symbols import sorted_tags
-
-# Beyond this range the contextual models' answers stop changing, and their tables could underflow.
-_CONTEXTUAL_SMOOTHING = (1e-6, 1e6)
-
-
-class HMMState:
-    """Counts, and the model that is smoothed from them when it is first needed."""
-
-    def __init__(self, counts: Counts, settings: dict[str, Any], model_class: type) -> None:
-        self.counts = counts
-        self.settings = settings
-        self._model_class = model_class
-        self._model = None
-        self._lock = threading.Lock()
-
-    @property
-    def classes(self) -> list[Symbol]:
-        tags = self.counts.vocabularies["labels"]
-        return sorted_tags(tags) if self.settings["sorted"] else list(tags)
-
-    @cached_property
-    def vocabulary(self) -> dict[Symbol, int]:
-        """A copy for users, since kernels trust the counts to match their own vocabulary."""
-        return dict(self.counts.vocabularies["symbols"])
-
-    @property
-    def view(self) -> CountsView:
-        return CountsView(self.counts, self.classes)
-
-    @property
-    def scheme(self) -> str | None:
-        return choose_scheme(self.settings["scheme"], self.classes, self.view.label_pairs())
-
-    @property
-    @interruptible
-    def model(self) -> Any:
-        with self._lock:
-            if self._model is None:
-                smoothing = self.settings["smoothing"]
-                if self.settings["model"] == "contextual":
-                    smoothing = float(np.clip(smoothing, *_CONTEXTUAL_SMOOTHING))
-                legal = legal_steps(self.classes, self.scheme)
-                self._model = self._model_class(self.view, legal, smoothing)
-        return self._model
-
-    def weighted_lexicon(self, words: list[str]) -> WeightedLexicon:
-        return self.model.weighted_lexicon(words, self.view)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return pack_counts(self.counts)
-
-
-def _check_model(model: Any, smoothing: Any) -> None:
-    if not isinstance(model, str) or model not in ("contextual", "classic"):
-        raise ValueError(f'model must be "contextual" or "classic", got {describe(model)}.')
-    check_number(smoothing, "smoothing", 0, 1e100)
-    if smoothing == 0 and model == "contextual":
-        raise ValueError('smoothing must be above 0 unless model="classic".')
-
-
-def _check_tags(tags: Iterable[Symbol], scheme: Any) -> None:
-    tags = list(tags)
-    check_tag_count(len(tags))
-    if scheme is not None and not (isinstance(scheme, str) and scheme == "auto"):
-        ChunkTags(tags, scheme)
+from skhmm._persistence.states import Packed, pack_hmm, unpack_hmm
+from skhmm._structures.once import lock_of
+from skhmm._validation.checks import Symbol, check_n_jobs, describe
+from skhmm._validation.gold import require_sentences
 
 
 class HiddenMarkovModel(ChainEstimator):
     model: str
     smoothing: float
-    _MODELS: ClassVar[dict[str, Any]]
+    _MODELS: ClassVar[Mapping[str, type[HMM]]]
 
-    def _count(self, X: Any, y: Any, sample_weight: Any) -> tuple[Counts, dict[str, Any]]:
-        """Check and count training data. Also returns the settings particular to this estimator."""
+    def _count(
+        self, model: type[HMM], recipe: Recipe, X: Any, y: Any, sample_weight: Any
+    ) -> HMMState:
+        """Check and count training data."""
         raise NotImplementedError
 
     def _as_sentences(self, symbols: Any) -> Any:
         """Return an X that has one position for each symbol."""
         raise NotImplementedError
 
-    def _likelihood_decoder(self) -> Decoder:
-        return self._decoder()
+    def _fitted(self) -> HMMState:
+        return cast(HMMState, super()._fitted())
 
-    def _counted(self, X: Any, y: Any, sample_weight: Any) -> HMMState:
-        _check_model(self.model, self.smoothing)
-        self._check_n_jobs()
-        counts, settings = self._count(X, y, sample_weight)
-        settings |= {"model": str(self.model), "smoothing": float(self.smoothing), "sorted": True}
-        _check_tags(counts.vocabularies["labels"], settings["scheme"])
-        return self._from_counts(counts, settings)
+    def _counted(
+        self, X: Any, y: Any, sample_weight: Any, like: HMMState | None = None
+    ) -> HMMState:
+        """Check the parameters and count, by the recipe of `like` if that is of the same model."""
+        if not isinstance(self.model, str) or self.model not in self._MODELS:
+            raise ValueError(
+                f'model must be "contextual" or "classic", got {describe(self.model)}.'
+            )
+        model = self._MODELS[self.model]
+        model.check_smoothing(self.smoothing)
+        check_n_jobs(self.n_jobs)
+        self._read_live(afresh=like is None)
+        recipe = like.config.recipe if like and like.config.model is model else model.default_recipe
+        return self._count(model, recipe, X, y, sample_weight)
 
-    def _from_counts(self, counts: Counts, settings: dict[str, Any]) -> HMMState:
-        return HMMState(counts, settings, self._MODELS[settings["model"]])
+    def _pack(self, state: HMMState) -> Packed:
+        return pack_hmm(state)
 
-    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> HMMState:
-        _check_model(settings["model"], settings["smoothing"])
-        layout = self._MODELS[settings["model"]].layout
-        counts = unpack_counts(arrays, layout, relative=settings["model"] == "contextual")
-        _check_tags(counts.vocabularies["labels"], settings["scheme"])
-        flags = {name: bool(settings[name]) for name in ("paired", "sorted")}
-        return self._from_counts(counts, settings | flags)
+    def _unpack(self, packed: Packed) -> HMMState:
+        return unpack_hmm(packed, self._MODELS)
 
     @interruptible
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -145,7 +79,7 @@ class HiddenMarkovModel(ChainEstimator):
         counted = self._counted(X, y, sample_weight)
         require_sentences(counted.counts.n_sentences)
         counted.model  # noqa: B018 (any error in smoothing must come before the old model goes)
-        return self._keep(counted)
+        return self._publish(counted)
 
     @interruptible
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -154,17 +88,12 @@ class HiddenMarkovModel(ChainEstimator):
         The cost is that of counting this batch. The next prediction smooths the counts again.
         The parameters are those of `fit`.
         """
-        batch = self._counted(X, y, sample_weight)
-        if self._state is None:
-            require_sentences(batch.counts.n_sentences)
-            return self._keep(batch)
-        old = self._fitted()
-        if not batch.counts.n_sentences:
-            batch.settings["paired"] = old.settings["paired"]
-        _check_addable([old, batch], batch.settings["scheme"], ("the fitted model", "this call"))
-        old.counts.add(batch.counts)
-        settings = batch.settings | {"sorted": old.settings["sorted"]}
-        return self._keep(self._from_counts(old.counts, settings))
+        with lock_of(self):  # Another writer must not start from the same state.
+            old = cast(HMMState | None, self._state)
+            batch = self._counted(X, y, sample_weight, old)
+            if old is None:
+                require_sentences(batch.counts.n_sentences)
+            return self._publish(batch if old is None else old.plus(batch))
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Return each sentence's log-likelihood, by the forward algorithm.
@@ -182,9 +111,9 @@ class HiddenMarkovModel(ChainEstimator):
         -------
         ndarray of shape (n_sentences,)
         """
-        decoder = self._likelihood_decoder()
-        sentences, n_jobs = self._sentences(X), self._check_n_jobs()
-        return np.array(run(tasks.likelihoods, decoder, sentences, n_jobs), float)
+        # Word lists steer the answers, and are no part of the text's probability.
+        decoder = self._fitted().decoder
+        return np.array([*self._run(tasks.likelihoods, decoder, self._sentences(X))], float)
 
     def emission_log_prob(self, symbols: Any) -> np.ndarray:
         """Return the smoothed log P(symbol | class).
@@ -198,7 +127,7 @@ class HiddenMarkovModel(ChainEstimator):
         -------
         ndarray of shape (n_symbols, n_classes)
         """
-        decoder = self._decoder()
+        decoder = self._fitted().decoder
         read, _ = decoder.read(self._sentences(self._as_sentences(symbols)))
         with np.errstate(divide="ignore"):
             return np.log(decoder.model.emission_probabilities(read))
@@ -227,22 +156,6 @@ class HiddenMarkovModel(ChainEstimator):
         return sparse.csr_array((counts, (labels, symbols)), shape=shape)
 
 
-def _check_addable(parts: Sequence[HMMState], scheme: Any, names: Sequence[str]) -> None:
-    for part, name in zip(parts, names, strict=True):
-        ours, theirs = parts[0].settings, part.settings
-        if ours["model"] != theirs["model"]:
-            raise ValueError(
-                f"The counts do not add: {names[0]} has model={ours['model']!r} and {name} has "
-                f"model={theirs['model']!r}."
-            )
-        if ours["paired"] != theirs["paired"]:
-            raise ValueError(
-                f"Only one of {names[0]} and {name} has (word, tag) pairs in y; "
-                f"both or neither must."
-            )
-    _check_tags({tag: 0 for part in parts for tag in part.counts.vocabularies["labels"]}, scheme)
-
-
 def merge(models: Iterable[Any]) -> Any:
     """Return the model that one `fit` on the data of all these models would give.
 
@@ -267,10 +180,4 @@ def merge(models: Iterable[Any]) -> Any:
                 f"merge takes HMMTaggers or HMMSegmenters, all of one kind; model {index} is "
                 f"{describe(model)}."
             )
-    parts = [model._fitted() for model in models]
-    _check_addable(parts, parts[0].settings["scheme"], [f"model {i}" for i in range(len(parts))])
-    counts = Counts(parts[0].counts.layout)
-    for part in parts:
-        counts.add(part.counts)
-    merged = clone(models[0])
-    return merged._keep(merged._from_counts(counts, dict(parts[0].settings)))
+    return clone(models[0])._publish(merge_states([model._fitted() for model in models]))

@@ -4,16 +4,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from skhmm._decoding.decoders import SegmentDecoder
-from skhmm._estimators.hmm import HiddenMarkovModel, HMMState
+from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.segmenting import Segmenter
 from skhmm._hmm.classic import ClassicSegmenter
-from skhmm._hmm.counts import Counts
+from skhmm._hmm.model import HMM
+from skhmm._hmm.recipe import Recipe
 from skhmm._hmm.segmenter.counting import count_segmented
 from skhmm._hmm.segmenter.model import ContextualSegmenter
+from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._persistence.arrays import require
+from skhmm._persistence.states import Packed
 from skhmm._segmentation.gold import read_segmented
-from skhmm._segmentation.units import STATES, Alphabet
+from skhmm._segmentation.units import STATES, plain_alphabet
 from skhmm._validation.checks import check_texts, describe
 
 
@@ -71,28 +73,24 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
         self.lexicon = lexicon
         self.n_jobs = n_jobs
 
-    def _count(self, X: Any, y: Any, sample_weight: Any) -> tuple[Counts, dict[str, Any]]:
-        self._check_word_lists()
-        gold = read_segmented(X, y, sample_weight)
-        counts = count_segmented(gold, self._MODELS[self.model].layout)
-        return counts, {"scheme": "BMES", "paired": False}
+    def _count(
+        self, model: type[HMM], recipe: Recipe, X: Any, y: Any, sample_weight: Any
+    ) -> HMMState:
+        config = HMMConfig(model, recipe, model.check_smoothing(self.smoothing), "BMES")
+        return HMMState.of(config, count_segmented(read_segmented(X, y, sample_weight), recipe))
 
-    def _restore(self, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> HMMState:
-        counted = super()._restore(settings, arrays)
-        require(counted.classes == list(STATES) and settings["scheme"] == "BMES", "wrong states")
+    def _unpack(self, packed: Packed) -> HMMState:
+        counted = super()._unpack(packed)
+        require(counted.classes == list(STATES) and counted.config.scheme == "BMES", "wrong states")
         for vocabulary in counted.counts.vocabularies.values():
             require({*map(type, vocabulary)} <= {str} and "" not in vocabulary, "bad vocabulary")
         return counted
 
     def _as_sentences(self, symbols: Any) -> Any:
         symbols = check_texts(symbols, "symbols")
-        for index in np.flatnonzero(Alphabet().read(symbols).lengths != 1)[:1]:
+        for index in np.flatnonzero(plain_alphabet().read(symbols).lengths != 1)[:1]:
             raise ValueError(
                 f"Item {index} of symbols is {describe(symbols[index])}, not one character or "
                 f"grapheme cluster."
             )
         return symbols
-
-    def _likelihood_decoder(self) -> SegmentDecoder:
-        # Word lists steer the cuts, and are no part of the text's probability.
-        return SegmentDecoder(self._fitted().model)

@@ -11,11 +11,15 @@ from skhmm._decoding.decoders import MAX_NODES, MAX_TOKENS
 from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.tagging import Tagger
 from skhmm._hmm.classic import ClassicTagger, counts_of_tables
-from skhmm._hmm.counts import Counts
+from skhmm._hmm.model import HMM
+from skhmm._hmm.recipe import Recipe
+from skhmm._hmm.state import HMMConfig, HMMState
+from skhmm._hmm.tagger.counting import count_tagged
 from skhmm._hmm.tagger.model import ContextualTagger
 from skhmm._validation.checks import Symbol, as_list, check_number, check_symbols, describe
 from skhmm._validation.gold import check_tag_count, read_tagged
-from skhmm._validation.symbols import number_symbols
+from skhmm._validation.schemes import check_scheme
+from skhmm._validation.symbols import normalised, number_symbols
 
 
 class HMMTagger(Tagger, HiddenMarkovModel):
@@ -62,14 +66,13 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         self.scheme = scheme
         self.n_jobs = n_jobs
 
-    def _count(self, X: Any, y: Any, sample_weight: Any) -> tuple[Counts, dict[str, Any]]:
+    def _count(
+        self, model: type[HMM], recipe: Recipe, X: Any, y: Any, sample_weight: Any
+    ) -> HMMState:
         gold = read_tagged(X, y, sample_weight)
-        words, symbols = number_symbols(gold.tokens, "X", "token")
-        counts = Counts(self._MODELS[self.model].layout)
-        counts.number("symbols", words)
-        counts.number("labels", gold.tags)
-        counts.add_sentences(gold.lengths, gold.weights, symbols=symbols, labels=gold.labels)
-        return counts, {"scheme": self.scheme, "paired": gold.paired}
+        smoothing, scheme = model.check_smoothing(self.smoothing), check_scheme(self.scheme)
+        config = HMMConfig(model, recipe, smoothing, scheme, gold.paired)
+        return HMMState.of(config, count_tagged(gold, recipe))
 
     def _as_sentences(self, symbols: Any) -> Any:
         return check_symbols([as_list(symbols, "symbols", '["cat", "dog"]')], "symbols", "token")
@@ -96,6 +99,7 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         HMMTagger
         """
         classes, symbols = _check_names(classes, "classes"), _check_names(symbols, "symbols")
+        symbols = _check_names(normalised(symbols), "symbols")
         check_tag_count(len(classes))
         size = len(classes)
         start = _check_rows_sum_to_one(startprob, "startprob", (size,)).toarray()
@@ -103,12 +107,9 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         emissions = _check_rows_sum_to_one(emissionprob, "emissionprob", (size, len(symbols)))
         # With no smoothing, probabilities taken as counts give themselves back.
         counts = counts_of_tables(np.vstack([steps, start]), emissions, classes, symbols)
-        counts.n_sentences = counts.total_weight = 1.0
-        tagger = cls(model="classic", smoothing=0.0, scheme=None)
-        settings = {"model": "classic", "smoothing": 0.0, "scheme": None}
-        return tagger._keep(
-            tagger._from_counts(counts, settings | {"paired": False, "sorted": False})
-        )
+        config = HMMConfig(ClassicTagger, ClassicTagger.default_recipe, 0.0, None, keeps_order=True)
+        state = HMMState.of(config, counts._replace(n_sentences=1.0, total_weight=1.0))
+        return cls(model="classic", smoothing=0.0, scheme=None)._publish(state)
 
     def sample(
         self, n_sentences: int, length: int, random_state: Any = None
@@ -130,9 +131,9 @@ class HMMTagger(Tagger, HiddenMarkovModel):
             The tokens and their tags.
         """
         state = self._fitted()
-        if state.settings["model"] != "classic":
+        if not state.config.model.is_normalised:
             raise ValueError('Only a tagger fitted with model="classic" can draw sentences.')
-        check_number(length, "length", 0, self._decoder().max_length, Integral)
+        check_number(length, "length", 0, state.decoder.max_length, Integral)
         most = min(10 * MAX_TOKENS // max(length, 1), MAX_NODES // len(state.classes))
         check_number(n_sentences, "n_sentences", 0, most, Integral)
         symbols, labels = state.model.sample(n_sentences, length, check_random_state(random_state))

@@ -1,14 +1,13 @@
 """What every segmenter does, however it was trained."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.base import TransformerMixin
 
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, SegmentDecoder, SpanDecoder
-from skhmm._decoding.parallel import run
-from skhmm._estimators.base import ChainEstimator, Predictions
+from skhmm._estimators.base import ChainEstimator
 from skhmm._scoring import span_f1
 from skhmm._segmentation.user_words import UserWords, check_lexicon
 from skhmm._validation.checks import check_texts
@@ -16,32 +15,9 @@ from skhmm._validation.gold import read_words
 from skhmm._validation.words import check_spelling
 
 
-class _Source(NamedTuple):
-    """A word list as it was when it was compiled. Comparing its entries would cost too much."""
-
-    words: Any = None
-    size: int = 0
-
-    @classmethod
-    def of(cls, words: Any) -> "_Source":
-        return cls(words, 0 if words is None else len(words))
-
-    def is_still(self, words: Any) -> bool:
-        return words is self.words and (words is None or len(words) == self.size)
-
-
-class _Cached(NamedTuple):
-    decoder: SegmentDecoder
-    user_words: _Source
-    lexicon: _Source
-
-
 class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Needs `weighted_lexicon(words)`, which prepares a lexicon, on what was learnt."""
-
     _kind = "segmenter"
-    user_words: Any
-    lexicon: Any
+    _LIVE: ClassVar = {"user_words": UserWords, "lexicon": check_lexicon}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # Rows of words fit no DataFrame, and scikit-learn asks each subclass anew.
@@ -50,37 +26,20 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(check_texts(X))
 
-    def _decoder(self) -> SegmentDecoder:
-        cached = self._cached_decoder
-        words, lexicon = self.user_words, self.lexicon
-        if cached is None:
-            cached = _Cached(SegmentDecoder(self._fitted().model), _Source(), _Source())
-        elif cached.user_words.is_still(words) and cached.lexicon.is_still(lexicon):
-            return cached.decoder
-        forced, weighted = cached.decoder.user_words, cached.decoder.lexicon
-        if not cached.user_words.is_still(words):
-            forced = None if words is None else UserWords(words)
-        if not cached.lexicon.is_still(lexicon):
-            weighted = (
-                None if lexicon is None else self._fitted().weighted_lexicon(check_lexicon(lexicon))
+    def _new_decoder(self, state: Any, **live: Any) -> SegmentDecoder:
+        lexicon, ready = live["lexicon"], self._ready
+        if lexicon is not None:
+            # Weighing a large lexicon takes long, and only the other lists may have changed.
+            is_same = (
+                ready and ready.state is state and ready.readings["lexicon"].checked is lexicon
             )
-        decoder = SegmentDecoder(cached.decoder.model, forced, weighted)
-        self._cached_decoder = _Cached(decoder, _Source.of(words), _Source.of(lexicon))
-        return decoder
+            lexicon = (
+                cast(Any, ready).decoder.lexicon if is_same else state.weighted_lexicon(lexicon)
+            )
+        return SegmentDecoder(state.model, live["user_words"], lexicon)
 
-    def _check_word_lists(self) -> None:
-        if self.user_words is not None:
-            UserWords(self.user_words)
-        if self.lexicon is not None:
-            check_lexicon(self.lexicon)
-
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters. `user_words` and `lexicon` apply at once, without a refit."""
-        if self._cached_decoder is not None:
-            # A list that is passed again may have been edited in place.
-            stale = {name: _Source((), -1) for name in ("user_words", "lexicon") if name in params}
-            self._cached_decoder = self._cached_decoder._replace(**stale)
-        return super().set_params(**params)
+    def _decoder(self) -> SegmentDecoder:
+        return cast(SegmentDecoder, super()._decoder())
 
     def predict(self, X: Any) -> list[list[str]]:
         """Cut each text into words.
@@ -95,7 +54,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         list of list of str
             Slices of each text. Nothing but whitespace is left out.
         """
-        return self._run(tasks.best, X)
+        return self._run(tasks.best, self._decoder(), self._sentences(X))
 
     def transform(self, X: Any) -> list[list[str]]:
         """Cut each text into words, as `predict` does, for the next step of a pipeline."""
@@ -120,7 +79,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         """
         words = self._decoder()
         decoder = SpanDecoder(words.model, words.user_words, words.lexicon)
-        return Predictions(run(tasks.best, decoder, self._sentences(X), self._check_n_jobs()))
+        return self._run(tasks.best, decoder, self._sentences(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return F1 over the spans of the words.

@@ -1,18 +1,16 @@
 """What every tagger does, however it was trained."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, TagDecoder
 from skhmm._decoding.interface import UNFIXED
-from skhmm._decoding.parallel import run
-from skhmm._estimators.base import ChainEstimator, Predictions
+from skhmm._estimators.base import ChainEstimator, FittedState
 from skhmm._scoring import span_f1, token_accuracy
 from skhmm._validation.checks import (
     Rows,
-    Symbol,
     check_rows,
     check_same_count,
     check_same_lengths,
@@ -21,29 +19,19 @@ from skhmm._validation.checks import (
     split_pairs,
 )
 from skhmm._validation.gold import is_cut_otherwise
-from skhmm._validation.schemes import detect_scheme
-
-
-def choose_scheme(scheme: Any, classes: list[Symbol], label_pairs: np.ndarray) -> str | None:
-    """Return the scheme that the `scheme` parameter stands for."""
-    return detect_scheme(classes, label_pairs) if scheme == "auto" else scheme
 
 
 class Tagger(ChainEstimator):
-    """Needs "paired" among the settings, and `scheme` on what was learnt."""
-
     _kind = "tagger"
 
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(check_rows(X, "X"))
 
+    def _new_decoder(self, state: FittedState, **live: Any) -> TagDecoder:
+        return TagDecoder(state.model, state.classes, state.paired)
+
     def _decoder(self) -> TagDecoder:
-        decoder = self._cached_decoder
-        if decoder is None:
-            state = self._fitted()
-            decoder = TagDecoder(state.model, state.classes, state.settings["paired"])
-            self._cached_decoder = decoder
-        return decoder
+        return cast(TagDecoder, super()._decoder())
 
     @property
     def scheme_(self) -> str | None:
@@ -67,13 +55,13 @@ class Tagger(ChainEstimator):
         """
         decoder = self._decoder()
         rows = check_rows(X, "X")
-        labels = None if fixed is None else self._fixed_labels(rows, fixed)
-        return Predictions(run(tasks.best, decoder, Chunk(rows, 0, labels), self._check_n_jobs()))
+        labels = None if fixed is None else self._fixed_labels(decoder, rows, fixed)
+        return self._run(tasks.best, decoder, Chunk(rows, 0, labels))
 
-    def _fixed_labels(self, rows: Rows, fixed: Any) -> list[list[int]]:
+    def _fixed_labels(self, decoder: TagDecoder, rows: Rows, fixed: Any) -> list[list[int]]:
         fixed = check_rows(fixed, "fixed", '[[None, "NN"], [None]]')
         check_same_lengths(rows, fixed, ("X", "fixed"))
-        labels = {tag: label for label, tag in enumerate(self._fitted().classes)} | {None: UNFIXED}
+        labels = {tag: label for label, tag in enumerate(decoder.classes)} | {None: UNFIXED}
 
         def label(tag: Any, sentence: int, position: int) -> int:
             if isinstance(tag, tuple | list) and len(tag) == 2:
@@ -103,9 +91,8 @@ class Tagger(ChainEstimator):
         """
         rows, gold = check_rows(X, "X"), check_rows(y, "y")
         check_same_count(rows, gold, ("X", "y"))
-        tags = self.predict(rows)
-        if self._decoder().paired:
-            tags = [[tag for _, tag in row] for row in tags]
+        tags: Rows = self.predict(rows)
+        tags = (split_pairs(tags, "y_pred") or (rows, tags))[1]
         pairs = split_pairs(gold, "y")
         gold_tags = check_symbols(gold if pairs is None else pairs[1], "y", "tag")
         if pairs is not None and is_cut_otherwise(rows, pairs[0]):

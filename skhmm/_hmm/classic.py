@@ -1,14 +1,19 @@
 """The textbook model: first order, additive smoothing, every state a candidate everywhere."""
 
-from abc import ABC, abstractmethod
+import warnings
+from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from skhmm._decoding.interface import SegmentModel, TagModel, fix_labels
-from skhmm._hmm.counts import BOUNDARY, Counts, CountsView, CountTable, Layout, share
-from skhmm._hmm.segmenter.counting import RUNS, even_lexicon, state_chain, whole_scripts
+from skhmm._hmm.counts import BOUNDARY, Counts, CountsView, CountTable, share
+from skhmm._hmm.model import HMM
+from skhmm._hmm.recipe import EMISSIONS, TRANSITIONS, Recipe
+from skhmm._hmm.segmenter.counting import even_lexicon, state_chain, whole_scripts
+from skhmm._hmm.segmenter.recipe import SegmenterRecipe
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import Lattice, chain, chain_fields, chain_steps
 from skhmm._inference.scores import as_weights
@@ -17,14 +22,12 @@ from skhmm._numba.compile import DirectCall, kernel, unsigned
 from skhmm._numba.hints import no_unroll
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import SYMBOL, Alphabet, Units
+from skhmm._structures.hashing import ABSENT
 from skhmm._structures.spans import Spans, find_spans, index_spans
 from skhmm._structures.symbols import join_tokens, spell, split_at_nul
-from skhmm._validation.checks import Rows, Symbol, lengths_of
-
-LAYOUT: Layout = {
-    "emissions": (("symbols", 0), ("labels", 0)),
-    "transitions": (("labels", -1), ("labels", 0)),
-}
+from skhmm._unicode.characters import CHARACTERS, Characters, is_ready
+from skhmm._unicode.tokens import spell_tokens
+from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 
 # Below the log of any step times any emission, even if both are the least positive float.
 _LEAST_LOG = -1500.0
@@ -39,25 +42,21 @@ def additive_transitions(counts: np.ndarray, legal: np.ndarray, smoothing: float
 
 
 def counts_of_tables(
-    transitions: np.ndarray,
-    emissions: Any,
-    classes: list[Symbol],
-    symbols: list[Symbol],
-    layout: Layout = LAYOUT,
+    transitions: np.ndarray, emissions: Any, classes: Sequence[Symbol], symbols: Sequence[Symbol]
 ) -> Counts:
     """Return counts from `transitions`, the start last, and `emissions`, classes by symbols."""
-    counts = Counts(layout)
-    counts.number("labels", classes)
-    counts.number("symbols", symbols)
     previous, following = np.argwhere(transitions > 0).astype(np.int32).T
     values = transitions[previous, following]
     previous[previous == len(classes)] = BOUNDARY
-    counts.add_rows("transitions", CountTable([previous, following], values))
     cells = sparse.coo_array(emissions.T)
     cells.sum_duplicates()
     rows = CountTable([cells.row.astype(np.int32), cells.col.astype(np.int32)], cells.data)
-    counts.add_rows("emissions", rows.select(cells.data > 0))
-    return counts
+    tables = {
+        EMISSIONS: rows.select(cells.data > 0),
+        TRANSITIONS: CountTable([previous, following], values),
+    }
+    n_sentences = float(transitions[-1].sum()) or 1.0
+    return Counts({"labels": classes, "symbols": symbols}, tables, n_sentences, n_sentences)
 
 
 class _Sparse(NamedTuple):
@@ -70,8 +69,10 @@ class _Sparse(NamedTuple):
     unseen: float
 
 
-class ClassicTables(ABC):
+class ClassicTables(HMM):
     """Smoothed probabilities. An emission with no count takes its state's one default."""
+
+    name, is_normalised = "classic", True
 
     def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
         self.transitions = additive_transitions(view.label_pairs(), legal, smoothing)
@@ -168,26 +169,32 @@ def _emissions(tables: _Sparse, symbols: np.ndarray) -> np.ndarray:
 
 
 class ClassicTagger(ClassicTables, TagModel):
-    layout = LAYOUT
+    default_recipe = Recipe()
     prunes = False
 
-    def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
+    def __init__(
+        self, view: CountsView, legal: np.ndarray, smoothing: float, recipe: Recipe
+    ) -> None:
         super().__init__(view, legal, smoothing)
         self._words = spell([view.vocabulary("symbols")])
         self._table = index_spans(self._words)[0]
-        self._call = DirectCall()
+        self._call, self._is_closed = DirectCall(), smoothing == 0
 
     def best_path(self, rows: Rows) -> np.ndarray | None:
-        codes = join_tokens(rows)
+        # Only `read` warns of unseen symbols.
+        codes = None if self._is_closed else join_tokens(rows)
         if codes is None:
             return None
         lengths = lengths_of(rows)
         return self._call(
-            _tag, self._table, self._words, self._weights, self._steps, codes, lengths
+            _tag, self._table, self._words, self._weights, self._steps, CHARACTERS, codes, lengths
         )
 
     def read(self, rows: Rows, first: int) -> np.ndarray:
-        return find_spans(self._table, self._words, spell(rows, first))
+        symbols = find_spans(self._table, self._words, spell_tokens(rows, first))
+        if self._is_closed and symbols.min(initial=0) == ABSENT:
+            _warn_of_unseen(rows, first, int(symbols.argmin()))
+        return symbols
 
     def lattice(
         self, tokens: np.ndarray, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
@@ -199,18 +206,30 @@ class ClassicTagger(ClassicTables, TagModel):
         return read
 
 
+def _warn_of_unseen(rows: Rows, first: int, position: int) -> None:
+    ends = np.cumsum(lengths_of(rows))
+    index = int(np.searchsorted(ends, position, "right"))
+    warnings.warn(
+        f"Sentence {first + index} has {describe(rows[index][position - ends[index]])}, which is "
+        f"not in vocabulary_. With no smoothing the model gives it no probability, so it gets the "
+        f"same made-up one in every state.",
+        stacklevel=2,
+    )
+
+
 @kernel
 def _tag(
     table: np.ndarray,
     words: Spans,
     emissions: _Sparse,
     steps: np.ndarray,
+    characters: Characters,
     codes: np.ndarray,
     lengths: np.ndarray,
 ) -> np.ndarray | None:
-    """Return the best paths, or None if a token holds a NUL or a sentence has no path."""
+    """Declines a token with a NUL, text that is not ready, and a sentence with no path."""
     spans = Spans(codes, *split_at_nul(codes))
-    if len(spans.starts) != lengths.sum():
+    if len(spans.starts) != lengths.sum() or not is_ready(characters, codes):
         return None
     weights = _emissions(emissions, find_spans(table, words, spans))
     path, log_weights = best_paths(Lattice(*chain_fields(lengths, weights, steps)))
@@ -218,17 +237,20 @@ def _tag(
 
 
 class ClassicSegmenter(ClassicTables, SegmentModel):
-    layout = LAYOUT | RUNS
+    default_recipe = SegmenterRecipe()
 
-    def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
+    def __init__(
+        self, view: CountsView, legal: np.ndarray, smoothing: float, recipe: SegmenterRecipe
+    ) -> None:
         super().__init__(view, legal, smoothing)
-        self.alphabet = Alphabet(view.vocabulary("symbols"), whole_scripts(view))
+        self._recipe = recipe
+        self.alphabet = Alphabet(view.vocabulary("symbols"), whole_scripts(view, recipe))
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
         return state_chain(units, *self.weights(self.symbols(units), relaxed), lexicon)
 
     def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:
-        return even_lexicon(words)
+        return even_lexicon(words, self._recipe)
 
     def symbols(self, read: Units) -> np.ndarray:
         return read.table[:, SYMBOL].astype(np.int64)

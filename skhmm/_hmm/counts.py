@@ -1,26 +1,24 @@
 """What training keeps: weighted counts of windows of symbols and labels. Counts add."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skhmm._hmm.recipe import Window
 from skhmm._structures.hashing import number_rows
 from skhmm._validation.checks import Symbol
+from skhmm._validation.symbols import places_in
 
 # The symbol and the label outside a sentence. As an index it picks a table's last row.
 BOUNDARY = -1
 
-# For each tally that a model keeps, its columns: the vocabulary, and the offset in the window.
-# Every model has "emissions", which ends with a symbol and its label, and "transitions", which
-# ends with two labels in a row.
-Layout = dict[str, tuple[tuple[str, int], ...]]
-
 
 class CountTable(NamedTuple):
-    """CountTable of numbers, as columns, with a count for each."""
+    """Rows of numbers, as columns, with a count for each."""
 
     columns: list[np.ndarray]
     counts: np.ndarray
@@ -42,85 +40,69 @@ class CountTable(NamedTuple):
         return CountTable([column.take(firsts) for column in self.columns], counts)
 
 
-class Counts:
-    """The vocabularies and tallies of one model."""
+class Counts(NamedTuple):
+    """A table for each of a model's windows. Its numbers are places in the vocabularies."""
 
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        names = {name for columns in layout.values() for name, _ in columns}
-        self.vocabularies: dict[str, dict[Any, int]] = {name: {} for name in sorted(names)}
-        self.n_sentences = 0.0
-        self.total_weight = 0.0
-        self._blocks: dict[str, list[CountTable]] = {
-            name: [CountTable([np.empty(0, np.int32) for _ in columns], np.empty(0))]
-            for name, columns in layout.items()
-        }
-        self._n_waiting = dict.fromkeys(layout, 0)
+    vocabularies: Mapping[str, Sequence[Any]]
+    tables: Mapping[Window, CountTable]
+    n_sentences: float
+    total_weight: float
 
-    def number(self, vocabulary: str, items: Iterable[Symbol]) -> np.ndarray:
-        """Add distinct items to a vocabulary. Returns their numbers, followed by BOUNDARY."""
-        known = self.vocabularies[vocabulary]
-        if not known:
-            known.update(zip(items, count()))
-            return np.append(np.arange(len(known), dtype=np.int32), np.int32(BOUNDARY))
-        numbers = [known.setdefault(item, len(known)) for item in items]
-        return np.array([*numbers, BOUNDARY], np.int32)
+    @property
+    def n_rows(self) -> int:
+        return sum(len(table.counts) for table in self.tables.values())
 
-    def add_rows(self, name: str, rows: CountTable) -> None:
-        """Add rows, each of them distinct, to a tally."""
-        blocks = self._blocks[name]
-        if not len(blocks[0].counts):
-            blocks[0] = rows
-            return
-        blocks.append(rows)
-        # Summing only once the tally has doubled keeps the cost in proportion to what is added.
-        self._n_waiting[name] += len(rows.counts)
-        if self._n_waiting[name] > len(blocks[0].counts):
-            self.rows(name)
 
-    def add_sentences(
-        self, lengths: np.ndarray, weights: np.ndarray, **sequences: np.ndarray
-    ) -> None:
-        """Count the window that ends at each position, and at the end of each sentence.
+def count_windows(
+    windows: Sequence[Window], lengths: np.ndarray, weights: np.ndarray, **sequences: np.ndarray
+) -> dict[Window, CountTable]:
+    """Count the windows that slide. `sequences` are the sentences end to end, by vocabulary."""
+    padded = {
+        name: np.insert(numbers, np.cumsum(lengths), BOUNDARY)
+        for name, numbers in sequences.items()
+    }
+    ends = np.cumsum(lengths + 1) - 1
 
-        `sequences` are the sentences end to end, by vocabulary. They fill "emissions",
-        "transitions" and, if there is one, "skips".
-        """
-        ends = np.cumsum(lengths)
-        firsts = ends - lengths + np.arange(len(ends))
-        padded = {name: np.insert(numbers, ends, BOUNDARY) for name, numbers in sequences.items()}
+    def column(vocabulary: str, offset: int) -> np.ndarray:
+        shifted = np.roll(padded[vocabulary], -offset)
+        # Near either edge of a sentence, the roll brings in another sentence.
+        for distance in range(abs(offset)):
+            edges = ends - distance if offset > 0 else ends - lengths + distance
+            shifted.put(edges, BOUNDARY, mode="clip")
+        return shifted
 
-        def column(vocabulary: str, offset: int) -> np.ndarray:
-            shifted = np.roll(padded[vocabulary], -offset)
-            if offset < 0:
-                shifted[firsts] = BOUNDARY
-            return shifted
+    counts = np.repeat(weights, lengths + 1)
+    return {
+        window: CountTable([column(*place) for place in window.columns], counts).summed()
+        for window in windows
+        if window.slides
+    }
 
-        counts = np.repeat(weights, lengths + 1)
-        for name in self.layout.keys() & {"emissions", "transitions", "skips"}:
-            self.add_rows(
-                name, CountTable([column(*c) for c in self.layout[name]], counts).summed()
-            )
-        self.n_sentences += len(lengths)
-        self.total_weight += float(weights.sum())
 
-    def add(self, other: "Counts", weight: float = 1.0) -> None:
-        """Add the counts of a model with the same layout."""
-        numbers = {name: self.number(name, known) for name, known in other.vocabularies.items()}
-        for name, layout in self.layout.items():
-            columns, counts = other.rows(name)
-            columns = [numbers[v][column] for (v, _), column in zip(layout, columns, strict=True)]
-            self.add_rows(name, CountTable(columns, counts * weight))
-        self.n_sentences += other.n_sentences
-        self.total_weight += other.total_weight * weight
+def sum_counts(parts: Sequence[Counts]) -> Counts:
+    """Add up the tables that the first part has. Symbols keep their order of appearance."""
+    if len(parts) == 1:
+        return parts[0]
+    vocabularies, numbers = {}, {}
+    for name in parts[0].vocabularies:
+        known: dict[Symbol, int] = defaultdict(count().__next__)
+        numbers[name] = [
+            np.array([*map(known.__getitem__, part.vocabularies[name]), BOUNDARY], np.int32)
+            for part in parts
+        ]
+        vocabularies[name] = list(known)
 
-    def rows(self, name: str) -> CountTable:
-        """Return a tally, each row once."""
-        blocks = self._blocks[name]
-        if len(blocks) > 1:
-            blocks = [CountTable.joined(blocks).summed()]
-            self._blocks[name], self._n_waiting[name] = blocks, 0
-        return blocks[0]
+    def renumbered(window: Window, index: int) -> CountTable:
+        columns, counts = parts[index].tables[window]
+        pairs = zip(window.columns, columns, strict=True)
+        return CountTable([numbers[name][index].take(old) for (name, _), old in pairs], counts)
+
+    tables = {
+        window: CountTable.joined([renumbered(window, i) for i in range(len(parts))]).summed()
+        for window in parts[0].tables
+    }
+    n_sentences = sum(part.n_sentences for part in parts)
+    return Counts(vocabularies, tables, n_sentences, sum(part.total_weight for part in parts))
 
 
 class CountsView:
@@ -128,27 +110,27 @@ class CountsView:
 
     def __init__(self, counts: Counts, classes: Sequence[Symbol]) -> None:
         self._counts = counts
+        self._windows = {window.name: window for window in counts.tables}
         self.n_labels = len(classes)
-        places = {label: place for place, label in enumerate(classes)}
-        labels = counts.vocabularies["labels"]
-        self._places = np.array([*map(places.__getitem__, labels), BOUNDARY], np.int32)
+        places = places_in(classes, counts.vocabularies["labels"])
+        self._places = np.append(places, BOUNDARY).astype(np.int32)
 
-    def vocabulary(self, name: str) -> list[Any]:
-        return list(self._counts.vocabularies[name])
+    def vocabulary(self, name: str) -> Sequence[Any]:
+        return self._counts.vocabularies[name]
 
     def rows(self, name: str) -> CountTable:
-        columns, counts = self._counts.rows(name)
-        layout = self._counts.layout[name]
+        window = self._windows[name]
+        columns, counts = self._counts.tables[window]
         return CountTable(
             [
                 self._places.take(column) if vocabulary == "labels" else column
-                for (vocabulary, _), column in zip(layout, columns, strict=True)
+                for (vocabulary, _), column in zip(window.columns, columns, strict=True)
             ],
             counts,
         )
 
     def relative_rows(self, name: str) -> CountTable:
-        """Return a tally on the scale where the mean sentence weighs 1."""
+        """Return a table on the scale where the mean sentence weighs 1."""
         columns, counts = self.rows(name)
         counts = counts / (self._counts.total_weight / self._counts.n_sentences)
         # Single precision rounds away the noise that uniform weights leave in whole numbers.

@@ -1,6 +1,7 @@
 """Expectation-maximisation for the classic model: expected counts, and the models made of them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import pairwise
 from operator import add
@@ -11,9 +12,9 @@ import numpy as np
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, Decoder, TagDecoder
 from skhmm._decoding.parallel import run
-from skhmm._estimators.hmm import HiddenMarkovModel, HMMState
 from skhmm._hmm.classic import counts_of_tables
-from skhmm._hmm.counts import Counts, CountsView, share, sum_cells
+from skhmm._hmm.counts import CountsView, CountTable, share, sum_cells
+from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._inference.lattice import Lattice, chain_table
 from skhmm._inference.posteriors import posteriors
 from skhmm._numba.compile import kernel, unsigned
@@ -56,15 +57,14 @@ class Tables(NamedTuple):
 
 
 class Family:
-    """The classic models that share states, symbols and settings, and differ in their tables."""
+    """The classic models that differ in nothing but their tables."""
 
     def __init__(
         self,
-        template: HiddenMarkovModel,
+        config: HMMConfig,
         classes: list[Symbol],
         symbols: list[Symbol],
-        settings: dict[str, Any],
-        labelled: CountsView | None = None,
+        counted: CountsView | None = None,
     ) -> None:
         if len(symbols) * len(classes) > MAX_CELLS:
             raise ValueError(
@@ -72,34 +72,35 @@ class Family:
                 f"symbols in each of {len(classes):,} states, and the limit is {MAX_CELLS:,} "
                 f"counts. Replace the rarest tokens by one symbol, or use fewer states."
             )
-        self.template, self.classes, self.symbols = template, classes, symbols
-        self.settings, self._labelled = settings, labelled
+        self.config, self.classes, self.symbols = config, classes, symbols
+        self._counted = counted
 
-    def model(self, tables: Tables, smoothing: float | None = None) -> HiddenMarkovModel:
-        layout = self.template._MODELS["classic"].layout
+    def model(self, tables: Tables, smoothing: float | None = None) -> HMMState:
         counts = counts_of_tables(
-            tables.transitions, tables.emissions.T, self.classes, self.symbols, layout
+            tables.transitions, tables.emissions.T, self.classes, self.symbols
         )
-        if self._labelled is not None:
-            # Which runs a segmenter keeps whole is for labelled text alone to say.
-            for name in layout.keys() - {"emissions", "transitions"}:
-                counts.add_rows(name, self._labelled.rows(name))
-        counts.n_sentences = counts.total_weight = float(tables.transitions[-1].sum()) or 1.0
-        settings = self.settings | ({} if smoothing is None else {"smoothing": smoothing})
-        model = type(self.template)(**self.template.get_params(deep=False))
-        return model._keep(model._from_counts(counts, settings))
+        # Which runs a segmenter keeps whole is for labelled text alone to say.
+        others = {
+            window: self._counted.rows(window.name)
+            if self._counted
+            else CountTable([np.empty(0, np.int32)] * len(window.columns), np.empty(0))
+            for window in self.config.recipe.windows
+            if window not in counts.tables
+        }
+        config = self.config if smoothing is None else replace(self.config, smoothing=smoothing)
+        return HMMState.of(config, counts._replace(tables={**counts.tables, **others}))
 
-    def random_start(self, raw_counts: Counts, random: np.random.RandomState) -> HiddenMarkovModel:
+    def random_start(self, raw: HMMState, random: np.random.RandomState) -> HMMState:
         """Return a model whose states each take a random part of every symbol's frequency."""
-        (*_, symbols, _), counts = raw_counts.rows("emissions")
-        frequencies = np.bincount(symbols + 1, counts)[1:, None]
+        (symbols, _), counts = raw.view.emissions
+        frequencies = np.bincount(symbols, counts)[:, None]
         size = len(self.classes)
         # States that start nearly alike take many steps to part, which looks like convergence.
         transitions = random.exponential(size=(size + 1, size))
         emissions = frequencies * random.exponential(size=(len(self.symbols), size))
         return self.model(Tables(transitions, emissions), 0.0)
 
-    def extended_start(self, start: HMMState) -> HiddenMarkovModel:
+    def extended_start(self, start: HMMState) -> HMMState:
         """Return `start`, with each new symbol as likely to be in a state as a known type is."""
         known = Tables.of(start.view, len(start.counts.vocabularies["symbols"])).emissions
         types = share(known, known.sum(axis=1, keepdims=True)).sum(axis=0)
@@ -122,14 +123,14 @@ class _NumberedDecoder(TagDecoder):
         return self._symbols[offsets[0] : offsets[-1]], np.diff(offsets)
 
 
-def _decoders(first: HiddenMarkovModel, raw: Raw) -> Callable[[HiddenMarkovModel], Decoder]:
+def _decoders(first: HMMState, raw: Raw) -> Callable[[HMMState], Decoder]:
     """Return what gives each model's decoder for the raw sentences."""
-    decoder = first._likelihood_decoder()
+    decoder = first.decoder
     if not isinstance(decoder, TagDecoder):
-        return lambda model: model._likelihood_decoder()
+        return lambda model: model.decoder
     symbols = np.concatenate(run(_read, decoder, raw.sentences, raw.n_jobs))
     offsets = np.append(0, np.cumsum(lengths_of(raw.sentences.items)))
-    return lambda model: _NumberedDecoder(cast(TagDecoder, model._decoder()), symbols, offsets)
+    return lambda model: _NumberedDecoder(cast(TagDecoder, model.decoder), symbols, offsets)
 
 
 def _read(decoder: Decoder, chunk: Chunk) -> list[np.ndarray]:
@@ -137,8 +138,8 @@ def _read(decoder: Decoder, chunk: Chunk) -> list[np.ndarray]:
 
 
 def em_iterations(
-    family: Family, model: HiddenMarkovModel, kept: Tables | None, raw: Raw, max_iter: int
-) -> Iterator[tuple[HiddenMarkovModel, float]]:
+    family: Family, model: HMMState, kept: Tables | None, raw: Raw, max_iter: int
+) -> Iterator[tuple[HMMState, float]]:
     """Yield each model in turn, with the log-likelihood of the raw sentences and `kept`."""
     decoder_of, n_symbols = _decoders(model, raw), len(family.symbols)
     tables, _ = _expect(decoder_of(model), n_symbols, raw)
@@ -150,7 +151,7 @@ def em_iterations(
             totals = run(tasks.likelihoods, decoder_of(model), raw.sentences, raw.n_jobs)
             log_likelihood = float(raw.weights @ totals)
         if kept is not None:
-            log_likelihood += kept.log_likelihood(model._fitted().model)
+            log_likelihood += kept.log_likelihood(model.model)
         yield model, log_likelihood
 
 

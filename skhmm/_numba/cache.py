@@ -87,13 +87,13 @@ def _fingerprint(function: Any) -> str:
     return _digest([function.__module__, function.__qualname__, function.__defaults__, code])
 
 
-def _describe_code(code: CodeType, names: dict[str, object]) -> Iterator[object]:
+def _describe_code(code: CodeType, names: dict[str, Any]) -> Iterator[object]:
     yield code.co_code, code.co_names, code.co_varnames
     for value in (*code.co_consts, *(names[name] for name in code.co_names if name in names)):
         if isinstance(value, CodeType):
             yield from _describe_code(value, names)
         elif is_jitted(value):
-            yield _fingerprint(value.py_func)
+            yield _fingerprint(value.py_func), sorted(value.targetoptions)
         elif isinstance(value, np.ndarray):
             yield value.dtype, value.shape, value.tobytes()
         elif isinstance(value, ModuleType):
@@ -104,6 +104,6 @@ def _describe_code(code: CodeType, names: dict[str, object]) -> Iterator[object]
 
 def _describe_type(kind: Any) -> object:
     """A named tuple's type does not show the order of its fields."""
-    if isinstance(kind, numba.types.BaseNamedTuple):
+    if hasattr(kind, "instance_class") and hasattr(kind, "fields"):
         return kind.instance_class, kind.fields, [*map(_describe_type, kind.types)]
     return str(kind)

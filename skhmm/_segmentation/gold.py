@@ -5,10 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhmm._segmentation.units import CUT, GAP, START, STATE_OF_CUTS, STOP, Alphabet, Units
+from skhmm._segmentation.units import (
+    CUT,
+    GAP,
+    START,
+    STATE_OF_CUTS,
+    STOP,
+    Units,
+    as_given,
+    plain_alphabet,
+)
 from skhmm._validation.checks import check_texts, check_weights, lengths_of
 from skhmm._validation.gold import read_words
-from skhmm._validation.words import check_spelling, split_words
+from skhmm._validation.symbols import normalised
+from skhmm._validation.words import check_spelling, decomposed, split_words
 
 # Offsets into a batch of texts are 32-bit.
 _MAX_CHARACTERS = 2_000_000_000
@@ -24,14 +34,17 @@ class SegmentedTexts(NamedTuple):
 def read_segmented(X: Any, y: Any, sample_weight: Any) -> SegmentedTexts:
     """Check a segmenter's training data. A gold cut inside a grapheme cluster is passed over."""
     texts, words = check_texts(X), read_words(y)
-    check_spelling(texts, words, ("X", "y"))
+    if not check_spelling(texts, words, ("X", "y")):
+        texts, words = normalised(texts, "NFD"), decomposed(words)
     weights = check_weights(sample_weight, len(texts))
     if sum(map(len, texts)) > _MAX_CHARACTERS:
         raise ValueError(
             f"X has more than {_MAX_CHARACTERS:,} characters; give it to partial_fit in batches."
         )
     wanted = (weights > 0).tolist()
-    units = Alphabet().read(list(compress(texts, wanted)))
+    texts = list(compress(texts, wanted))
+    composed = plain_alphabet().read(texts)
+    units = as_given(composed, texts)
     # Both sides spell the same characters, so a count of those places a cut on either.
     word_ends = np.cumsum(lengths_of(split_words(list(compress(words, wanted)))[0]))
     is_word_end = np.zeros(len(units.codes) + 1, bool)
@@ -40,4 +53,4 @@ def read_segmented(X: Any, y: Any, sample_weight: Any) -> SegmentedTexts:
     cut_after = is_word_end[unit_ends] | (units.table[:, GAP] == CUT)
     labels = STATE_OF_CUTS[np.roll(cut_after, 1) + np.uint8(2) * cut_after]
     kept = units.lengths > 0
-    return SegmentedTexts(units, labels, units.lengths[kept], weights[weights > 0][kept])
+    return SegmentedTexts(composed, labels, units.lengths[kept], weights[weights > 0][kept])

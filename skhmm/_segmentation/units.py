@@ -4,6 +4,7 @@ A unit is a grapheme cluster. Whitespace is no unit: it leaves a gap that must b
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._structures.hashing import ABSENT
 from skhmm._structures.spans import Spans
-from skhmm._structures.symbols import spell, to_codes
+from skhmm._structures.symbols import spell, to_codes, to_strings
 from skhmm._structures.trie import ROOT, Trie, build_trie, child
 from skhmm._unicode.characters import (
     BREAK,
@@ -31,8 +32,10 @@ from skhmm._unicode.characters import (
     SPACE,
     character_table,
     continues_cluster,
+    is_composed,
 )
 from skhmm._validation.checks import lengths_of
+from skhmm._validation.symbols import normalised
 
 # The columns of `Units.table`.
 SYMBOL, START, STOP, GAP = range(4)
@@ -57,6 +60,7 @@ class Units(NamedTuple):
     sizes: np.ndarray  # int64 (texts,): in characters
     lengths: np.ndarray  # int64 (texts,): in units
     table: np.ndarray  # int32 (units, 4)
+    normalised: bool  # Whether these are not the characters that were given, but their NFC.
 
 
 class Rules(NamedTuple):
@@ -82,8 +86,49 @@ class Alphabet:
         self.rules = Rules(build_trie(spell([symbols])), len(symbols), bits, latin)
 
     def read(self, texts: Sequence[str]) -> Units:
-        codes, sizes = to_codes("".join(texts)), lengths_of(texts)
-        return Units(codes, sizes, *read_units(character_table(codes), codes, sizes, self.rules))
+        """Return the units of the texts in NFC. They match those of `read_as_given` one to one."""
+        codes = to_codes("".join(texts))
+        given = self._read(codes, lengths_of(texts), False)
+        if is_composed(codes):
+            return given
+        composed = normalised(texts)
+        units = self._read(to_codes("".join(composed)), lengths_of(composed), True)
+        # Unicode keeps clusters the same in every form, but for a few odd sequences of signs.
+        if (odd := np.flatnonzero(units.lengths != given.lengths)).size:
+            for index in odd.tolist():
+                composed[index] = texts[index]
+            units = self._read(to_codes("".join(composed)), lengths_of(composed), True)
+        return units
+
+    def read_as_given(self, texts: Sequence[str]) -> Units:
+        return self._read(to_codes("".join(texts)), lengths_of(texts), False)
+
+    def _read(self, codes: np.ndarray, sizes: np.ndarray, normalised: bool) -> Units:
+        found = read_units(character_table(codes), codes, sizes, self.rules)
+        return Units(codes, sizes, *found, normalised)
+
+
+@cache
+def plain_alphabet() -> Alphabet:
+    """Return the alphabet that knows no symbols, and joins nothing."""
+    return Alphabet()
+
+
+def as_given(units: Units, texts: Sequence[str]) -> Units:
+    """Return the same units and gaps, in the characters of the texts that they were read from."""
+    if not units.normalised:
+        return units
+    given = plain_alphabet().read_as_given(texts)
+    given.table[:, GAP] = units.table[:, GAP]
+    return given
+
+
+def decomposed_units(units: Units) -> Units:
+    """Return the same units in NFD, with no whitespace between them."""
+    spelt = normalised(to_strings(Spans(units.codes, *units.table[:, [START, STOP]].T)), "NFD")
+    table, sizes = units.table.copy(), lengths_of(spelt)
+    table[:, START], table[:, STOP] = np.cumsum(sizes) - sizes, np.cumsum(sizes)
+    return units._replace(codes=to_codes("".join(spelt)), table=table)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Checking word lists, and forcing the user's words."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -37,7 +38,7 @@ def _check_word(word: Any, index: int, name: str) -> str:
     if not isinstance(word, str):
         raise TypeError(f"Entry {index} of {name} has {describe(word)}, which is not a string.")
     # The first line of a file may begin with a byte-order mark.
-    trimmed = word.removeprefix("\ufeff").strip()
+    trimmed = unicodedata.normalize("NFC", word.removeprefix("\ufeff").strip())
     if not 0 < len(trimmed) <= MAX_WORD_LENGTH:
         raise ValueError(
             f"Entry {index} of {name} has {describe(word)}; a word must have from 1 to "
@@ -80,7 +81,9 @@ class UserWords:
             [_check_word(part, index, "user_words") for part in (e if is_ordered(e) else [e])]
             for index, e in enumerate(_entries(words, "user_words"))
         ]
-        joined = [_check_word("".join(parts), i, "user_words") for i, parts in enumerate(entries)]
+        joined = [*map("".join, entries)]
+        for index, word in enumerate(joined):
+            _check_word(word, index, "user_words")
         lengths = lengths_of(joined)
         cuts = np.zeros(lengths.sum(), np.bool_)
         cuts[np.cumsum(lengths_of([part for parts in entries for part in parts])) - 1] = True

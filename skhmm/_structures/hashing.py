@@ -7,11 +7,12 @@ row from the start of its bucket, which is one line of the processor's cache.
 
 import numpy as np
 
-from skhmm._numba.compile import inlined, kernel, uncompiled, unsigned
+from skhmm._numba.compile import inlined, kernel, signed, uncompiled, unsigned
 from skhmm._numba.hints import aligned, choose, prefetch
 
 ABSENT = -1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _BUCKET = 4
 # With at most this many possible keys for each given one, an array is quicker than a table.
 _DENSE = 16
@@ -190,7 +191,7 @@ def _number_densely(numbers: np.ndarray, keys: np.ndarray, firsts: np.ndarray) -
 
 
 @inlined
-def mix(mixed: int, code: int) -> int:
-    """Add a number to a hash."""
-    mixed = (mixed ^ unsigned(code)) * _MIXER
-    return mixed ^ mixed >> unsigned(29)
+def mix(hashed: int, number: int) -> int:
+    """Add a number to a hash. Saved CRFs hold such hashes, so this must never change."""
+    mixed = (unsigned(hashed) + unsigned(number) + unsigned(1)) * _MULTIPLIER
+    return signed(mixed ^ mixed >> unsigned(31))

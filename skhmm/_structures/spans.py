@@ -40,11 +40,11 @@ def _span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, st
     key, size = own_key(codes, start, stop), stop - start
     if key != ABSENT:
         return key
-    mixed = unsigned(size)
+    mixed = signed(size)
     for index in range(start, stop):
         no_unroll()
         mixed = mix(mixed, codes[unsigned(index)])
-    key = signed(mixed >> unsigned(4)) | _HASHED
+    key = signed(unsigned(mixed) >> unsigned(4)) | _HASHED
     while True:
         span = find(table, key)
         if span == ABSENT:

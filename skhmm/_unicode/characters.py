@@ -15,8 +15,8 @@ from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._structures.symbols import INTEGER_MARK, to_codes, to_text
 
 # The columns: the character at its usual width; that with all digits as "0"; its lower case;
-# and three classes.
-NARROW, FOLDED, LOWER, CATEGORY, SCRIPT, BREAK = range(6)
+# three classes; and its part in normalisation.
+NARROW, FOLDED, LOWER, CATEGORY, SCRIPT, BREAK, COMPOSITION = range(7)
 
 _CATEGORIES = (
     r"\p{Nd}",
@@ -28,7 +28,8 @@ DIGIT, NUMERAL, UPPER_CASE, LOWER_CASE, MODIFIER, LETTER, MARK, PUNCTUATION, SIG
 UNCLASSED, SPACE = 9, 10
 N_CATEGORIES = 11
 
-# Digits, then scripts that put spaces between words, then those that do not.
+# Digits, then scripts that put spaces between words, then those that do not. Saved CRFs hold the
+# numbers of scripts and categories, so those must never change.
 _UNSPACED = (
     r"\p{Line_Break=SA}\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=NS}\p{Common}\p{Han}"
     r"\p{Katakana}\p{Bopomofo}\p{Yi}\p{Tibetan}\p{Javanese}\p{Balinese}\p{Buginese}\p{Batak}"
@@ -67,39 +68,98 @@ LONE_LINKER, PLAIN = 15, 16
 # since; that and a joiner; a conjunct's linker with only its extenders since.
 _HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
 
+# COMPOSITION is the combining class plus these bits: NFC never has the character; it may join the
+# letter before it; something may join it.
+_NEVER, _JOINS, _IS_JOINED = 256, 512, 1024
+
 _BLOCK = 128
+# What is known of a block: it is not yet described; normalising may change its characters.
+_UNFILLED, _UNSTABLE = 1, 2
 
 
 class Characters(NamedTuple):
-    table: np.ndarray  # int32 (code points, 6)
-    filled: np.ndarray  # bool (blocks,)
+    table: np.ndarray  # int32 (code points, 7)
+    blocks: np.ndarray  # uint8 (blocks,)
 
 
-_table = np.zeros((INTEGER_MARK + 1, 6), np.int32)
-_filled = np.zeros(INTEGER_MARK // _BLOCK + 1, np.bool_)
-CHARACTERS = Characters(_table, _filled)
-_table[INTEGER_MARK] = INTEGER_MARK, INTEGER_MARK, INTEGER_MARK, UNCLASSED, NO_SCRIPT, PLAIN
-_filled[-1] = True
+_table = np.zeros((INTEGER_MARK + 1, 7), np.int32)
+_blocks = np.full(INTEGER_MARK // _BLOCK + 1, _UNFILLED, np.uint8)
+CHARACTERS = Characters(_table, _blocks)
+_table[INTEGER_MARK] = INTEGER_MARK, INTEGER_MARK, INTEGER_MARK, UNCLASSED, NO_SCRIPT, PLAIN, 0
+_blocks[-1] = 0
 _lock = threading.Lock()
 
 
 def character_table(codes: np.ndarray) -> np.ndarray:
     """Return the table, by code point and column, with at least the rows of `codes` filled."""
-    if not all_filled(_filled, codes):
+    if _survey(_blocks, codes) & _UNFILLED:
         with _lock:
-            needed = np.bincount(codes // _BLOCK, minlength=len(_filled)) > 0
-            blocks = np.flatnonzero(needed & ~_filled)
-            _fill((blocks[:, None] * _BLOCK + np.arange(_BLOCK)).ravel().astype(np.int32))
-            _filled[blocks] = True
+            needed = np.bincount(codes // _BLOCK, minlength=len(_blocks)) > 0
+            blocks = np.flatnonzero(needed & (_blocks == _UNFILLED))
+            rows = (blocks[:, None] * _BLOCK + np.arange(_BLOCK)).astype(np.int32)
+            _fill(rows.ravel())
+            _blocks[blocks] = _UNSTABLE * (_table[rows, COMPOSITION] & ~_IS_JOINED).any(axis=1)
     return _table
 
 
+def is_composed(codes: np.ndarray) -> bool:
+    """Whether the text is sure to be in NFC. It also fills the text's rows of the table."""
+    if is_ready(CHARACTERS, codes):
+        return True
+    character_table(codes)
+    return is_ready(CHARACTERS, codes)
+
+
 @kernel
-def all_filled(filled: np.ndarray, codes: np.ndarray) -> bool:
-    result = True
+def _survey(blocks: np.ndarray, codes: np.ndarray) -> int:
+    found = np.uint8(0)
     for index in range(len(codes)):
-        result &= filled[unsigned(codes[index]) // unsigned(_BLOCK)]
-    return result
+        found |= blocks[unsigned(codes[index]) // unsigned(_BLOCK)]
+    return int(found)
+
+
+@kernel
+def is_ready(characters: Characters, codes: np.ndarray) -> bool:
+    """Whether a kernel can read this text as it is: it is described, and sure to be in NFC.
+
+    This is the quick check of UAX #15, and a "maybe" is a no only after a letter that it may join.
+    """
+    found = _survey(characters.blocks, codes)
+    if found != _UNSTABLE:
+        return found == 0
+    faults, letter, last = 0, 0, 0
+    for index in range(len(codes)):
+        part = characters.table[unsigned(codes[index]), COMPOSITION]
+        order = part & 255
+        faults |= part & (_NEVER | (letter & _IS_JOINED) >> 1) | (order > 0) & (order < last)
+        letter, last = letter if order else part, order
+    return faults == 0
+
+
+@functools.cache
+def _composing() -> tuple[set[int], set[int]]:
+    """Return the characters that come first, and second, in what NFC joins."""
+    # Hangul is joined by arithmetic: a consonant or an open syllable, and a vowel or a final.
+    firsts = {*range(0x1100, 0x1113), *range(0xAC00, 0xD7A4, 28)}
+    seconds = {*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)}
+    for parts in filter(None, map(unicodedata.decomposition, map(chr, range(0x20000)))):
+        if parts[0] != "<" and " " in parts:
+            first, second = (int(part, 16) for part in parts.split())
+            firsts.add(first)
+            seconds.add(second)
+    return firsts, seconds
+
+
+def _composition(character: str) -> int:
+    firsts, seconds = _composing()
+    # A later mark may also join a letter that is made of parts, by going between them.
+    is_joined = ord(character) in firsts or bool(unicodedata.decomposition(character))
+    return (
+        unicodedata.combining(character)
+        + _NEVER * (not unicodedata.is_normalized("NFC", character))
+        + _JOINS * (ord(character) in seconds)
+        + _IS_JOINED * is_joined
+    )
 
 
 def _fill(codes: np.ndarray) -> None:
@@ -120,6 +180,7 @@ def _fill(codes: np.ndarray) -> None:
     _table[codes, CATEGORY] = category
     _table[codes, SCRIPT] = script
     _table[codes, BREAK] = _classify(text, _BREAKS)
+    _table[codes, COMPOSITION] = [*map(_composition, text)]
 
 
 def _classify(text: str, patterns: tuple[str, ...]) -> np.ndarray:

@@ -1,13 +1,15 @@
-"""What a word's spelling shows: its shape, endings and beginnings, as keys for a hash table."""
+"""What a word's spelling shows, as hashes: its affixes and its shape.
+
+Saved CRFs hold these hashes, so what the functions return must never change.
+"""
 
 import numpy as np
 
-from skhmm._numba.compile import inlined, kernel, signed, unsigned
-from skhmm._structures.hashing import ABSENT, mix
-from skhmm._structures.spans import Spans
-from skhmm._structures.symbols import INTEGER_MARK
+from skhmm._numba.compile import inlined, signed, unsigned
+from skhmm._structures.hashing import mix
 from skhmm._unicode.characters import (
     CATEGORY,
+    DIGIT,
     LETTER,
     LOWER,
     LOWER_CASE,
@@ -19,70 +21,68 @@ from skhmm._unicode.characters import (
 )
 
 LONGEST_AFFIX = 6
-# A word's features. All but the last two and the beginnings include its shape.
-SHAPE, LENGTH, ENDINGS, BEGINNINGS = 0, 1, 2, 2 + LONGEST_AFFIX
-CASELESS, WORD_CLASS = BEGINNINGS + LONGEST_AFFIX, BEGINNINGS + LONGEST_AFFIX + 1
-N_FEATURES = WORD_CLASS + 1
-
-_SHAPE_RUNS, _LONG_WORD = 4, 8
+_OUTLINE_RUNS, _ZERO = 4, ord("0")
 
 
 @inlined
-def _key(mixed: int, feature: int) -> int:
-    """Keep 57 bits of a hash, which makes it unlikely that any two features share a key."""
-    return signed(mixed >> unsigned(7)) * N_FEATURES + feature
+def hash_affixes(
+    characters: np.ndarray,
+    codes: np.ndarray,
+    first: int,
+    size: int,
+    step: int,
+    seed: int,
+    folds_digits: bool,
+    affixes: np.ndarray,
+) -> int:
+    """Hash `size` characters in lower case, from `first` forwards or backwards by `step`.
+
+    `affixes` gets the hash of the first one, of the first two, and so on to the longest affix.
+    """
+    hashed = signed(seed)
+    for offset in range(size):
+        code = unsigned(codes[unsigned(first + step * offset)])
+        is_zero = folds_digits and characters[code, CATEGORY] == DIGIT
+        hashed = mix(hashed, _ZERO if is_zero else characters[code, LOWER])
+        if offset < LONGEST_AFFIX:
+            affixes[offset] = hashed
+    return hashed
 
 
 @inlined
-def _describe(
-    characters: np.ndarray, codes: np.ndarray, start: int, stop: int, keys: np.ndarray
-) -> None:
-    """Fill `keys` with the features of ``codes[start:stop]``. One that it lacks is ABSENT."""
-    if start < stop and codes[start] == INTEGER_MARK:
-        stop = start + 1  # The digits of an integer token mean nothing.
-    shape, n_runs, last, cases, caseless = 0, 0, -1, 0, unsigned(1)
-    for feature in range(N_FEATURES):
-        keys[feature] = ABSENT
+def _kind(characters: np.ndarray, code: int) -> int:
+    """Return a character's category or, for a letter without case, its script."""
+    category = characters[code, CATEGORY]
+    return N_CATEGORIES + characters[code, SCRIPT] if category == LETTER else category
+
+
+@inlined
+def hash_shape(
+    characters: np.ndarray, codes: np.ndarray, start: int, stop: int, longest_run: int
+) -> int:
+    """Hash the kinds of a word's characters, passing over the ends of long runs.
+
+    A mark is of its letter's kind, and punctuation stands for itself.
+    """
+    hashed, last, run = signed(1), -1, 0
     for index in range(start, stop):
         code = unsigned(codes[unsigned(index)])
-        kind = characters[code, CATEGORY]
-        cases |= 1 << kind
-        if kind == LETTER:
-            kind = N_CATEGORIES + characters[code, SCRIPT]
-        elif kind == MARK and last >= 0:
-            kind = last
-        elif kind > MARK:
-            kind = PUNCTUATION
-        if kind != last and n_runs < _SHAPE_RUNS:
-            shape, n_runs = shape * 64 + kind + 1, n_runs + 1
-        last = kind
-        caseless = mix(caseless, characters[code, LOWER])
-        if index - start < LONGEST_AFFIX:
-            keys[BEGINNINGS + index - start] = _key(caseless, BEGINNINGS + index - start)
-    all_capitals = (cases >> UPPER_CASE & ~cases >> LOWER_CASE & 1) * (stop - start > 1)
-    ending = mix(unsigned(1), 2 * shape + all_capitals)
-    keys[SHAPE] = _key(ending, SHAPE)
-    keys[LENGTH] = _key(mix(ending, min(stop - start, _LONG_WORD)), LENGTH)
-    keys[CASELESS] = _key(caseless, CASELESS)
-    keys[WORD_CLASS] = _key(ending, WORD_CLASS)
-    for size in range(min(stop - start, LONGEST_AFFIX)):
-        ending = mix(ending, characters[unsigned(codes[unsigned(stop - 1 - size)]), LOWER])
-        keys[ENDINGS + size] = _key(ending, ENDINGS + size)
-        if size == 0:
-            keys[WORD_CLASS] = _key(ending, WORD_CLASS)
+        kind = _kind(characters, code)
+        if MARK <= kind < N_CATEGORIES:
+            kind = last if kind == MARK else 256 + characters[code, LOWER]
+        run, last = run + 1 if kind == last else 0, kind
+        hashed = mix(hashed, kind) if run < longest_run else hashed
+    return hashed
 
 
 @inlined
-def describe_some(characters: np.ndarray, words: Spans, some: np.ndarray, keys: np.ndarray) -> None:
-    """Fill each row of `keys` with the features of the word that `some` names."""
-    for row in range(len(keys)):
-        _describe(
-            characters, words.codes, words.starts[some[row]], words.stops[some[row]], keys[row]
-        )
-
-
-@kernel
-def describe_words(characters: np.ndarray, words: Spans, some: np.ndarray) -> np.ndarray:
-    keys = np.empty((len(some), N_FEATURES), np.int64)
-    describe_some(characters, words, some, keys)
-    return keys
+def outline(characters: np.ndarray, codes: np.ndarray, start: int, stop: int) -> int:
+    """Return a coarser shape: the first few runs, all punctuation alike, and a bit for CAPITALS."""
+    shape, n_runs, last, seen = 0, 0, -1, 0
+    for index in range(start, stop):
+        kind = _kind(characters, unsigned(codes[unsigned(index)]))
+        seen |= 1 << kind
+        kind = PUNCTUATION if MARK < kind < N_CATEGORIES else kind
+        if kind != last and n_runs < _OUTLINE_RUNS and (kind != MARK or last < 0):
+            shape, n_runs, last = shape * 64 + kind + 1, n_runs + 1, kind
+    return 2 * shape + (seen >> UPPER_CASE & ~seen >> LOWER_CASE & 1) * (stop - start > 1)

@@ -181,3 +181,11 @@ def check_number(value: Any, name: str, low: float, high: float, kind: type = Re
 def _exact(number: Any) -> Any:
     # A huge integer overflows a float, and a huge bound overflows NumPy's single precision.
     return int(number) if isinstance(number, Integral) else float(number)
+
+
+def check_n_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is not None:
+        check_number(n_jobs, "n_jobs", -100_000, 100_000, Integral)
+        if n_jobs == 0:
+            raise ValueError("n_jobs must not be 0; None or 1 is serial and -1 is all cores.")
+    return n_jobs

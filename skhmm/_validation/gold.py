@@ -1,6 +1,8 @@
 """Training data, checked and numbered. Sentences that are empty or weigh nothing are left out."""
 
-from itertools import chain
+import warnings
+from itertools import chain, compress
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from skhmm._validation.checks import (
     lengths_of,
     split_pairs,
 )
-from skhmm._validation.symbols import number_symbols
+from skhmm._validation.symbols import normalised, number_symbols
 from skhmm._validation.words import check_spelling
 
 MAX_TAGS = 5000  # They must fit one layer of a lattice.
@@ -29,6 +31,19 @@ class TaggedSentences(NamedTuple):
     lengths: np.ndarray
     weights: np.ndarray
     paired: bool  # Whether y held (word, tag) pairs.
+
+    def select(self, wanted: np.ndarray) -> "TaggedSentences":
+        """Keep the sentences of `tokens` that are wanted, and only the tags that they have."""
+        kept = wanted[lengths_of(self.tokens) > 0]
+        labels = self.labels[kept.repeat(self.lengths)]
+        is_used = np.bincount(labels, minlength=len(self.tags)) > 0
+        return self._replace(
+            tokens=list(compress(self.tokens, wanted.tolist())),
+            tags=list(compress(self.tags, is_used.tolist())),
+            labels=(np.cumsum(is_used, dtype=np.int32) - 1).take(labels),
+            lengths=self.lengths[kept],
+            weights=self.weights[kept],
+        )
 
 
 def check_tag_count(n_tags: int) -> None:
@@ -55,14 +70,30 @@ def _require_y(y: Any) -> None:
 def is_cut_otherwise(tokens: Rows, words: Rows) -> bool:
     """Whether the words of y's pairs differ from X's tokens. They must spell the same texts."""
     tokens, words = check_symbols(tokens, "X", "token"), check_symbols(words, "y", "word")
-    if words == list(map(list, tokens)):
+    if words == list(map(list, tokens)) or [*map(normalised, words)] == [*map(normalised, tokens)]:
         return False
     for index, (ours, theirs) in enumerate(zip(tokens, words, strict=True)):
-        if list(ours) != theirs and int in map(type, chain(ours, theirs)):
+        if normalised(ours) != normalised(theirs) and int in map(type, chain(ours, theirs)):
             raise ValueError(f"Sentence {index} has other tokens in X than in the pairs of y.")
     texts = map("".join, check_symbols(tokens, "X", "token", integers=False))
     check_spelling(list(texts), words, ("X", "y"))
     return True
+
+
+def _warn_if_swapped(tokens: Rows, tags: list[Symbol], labels: np.ndarray) -> None:
+    """Tags that behave like words, many and often seen once, are suspect beside few tokens."""
+    if len(tags) < 50 or np.count_nonzero(np.bincount(labels) == 1) < len(tags) / 4:
+        return
+    distinct: set[object] = set()
+    for token in chain.from_iterable(tokens):
+        if not isinstance(token, str | Integral) or 2 * len(distinct) > len(tags):
+            return
+        distinct.add(token)
+    warnings.warn(
+        f"There are {len(tags):,} distinct tags but only {len(distinct):,} distinct tokens. "
+        f"Are X and y swapped? X holds the tokens and y the tags.",
+        stacklevel=2,
+    )
 
 
 def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
@@ -86,6 +117,7 @@ def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
         rows = [row if weight else () for row, weight in zip(rows, weights, strict=True)]
     tags, labels = number_symbols(rows, "y", "tag")
     check_tag_count(len(tags))
+    _warn_if_swapped(tokens, tags, labels)
     lengths = lengths_of(rows)
     kept = lengths > 0
     return TaggedSentences(tokens, tags, labels, lengths[kept], weights[kept], pairs is not None)

@@ -154,3 +154,15 @@ def detect_scheme(tags: Any, steps: np.ndarray) -> str | None:
         if faults <= tolerated and can_stand_alone.any():
             return scheme
     return None
+
+
+def choose_scheme(scheme: str | None, classes: Any, label_pairs: np.ndarray) -> str | None:
+    """Return the scheme that the `scheme` parameter stands for."""
+    return detect_scheme(classes, label_pairs) if scheme == "auto" else scheme
+
+
+def check_scheme(scheme: Any) -> str | None:
+    """Return the `scheme` parameter as a plain value."""
+    if scheme is not None and not (isinstance(scheme, str) and scheme == "auto"):
+        ChunkTags([], scheme)
+    return None if scheme is None else str(scheme)

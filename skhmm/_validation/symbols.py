@@ -1,8 +1,10 @@
 """Tokens and tags as numbers."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,6 +21,20 @@ def number_symbols(rows: Rows, name: str, item: str) -> tuple[list[Symbol], np.n
         pass  # Something cannot be hashed, and the check says what.
     # 1, 1.0 and True are one key, so only strings can be vouched for by the distinct symbols.
     return _number(check_symbols(rows, name, item))
+
+
+def number_tokens(rows: Rows) -> tuple[list[Symbol], np.ndarray]:
+    """Like `number_symbols`, but canonically equal tokens are one, spelt in NFC."""
+    tokens, numbers = number_symbols(rows, "X", "token")
+    if (composed := normalised(tokens)) == tokens:
+        return tokens, numbers
+    tokens, places = _number([composed])
+    return tokens, places.take(numbers)
+
+
+def normalised(tokens: Iterable[Any], form: Literal["NFC", "NFD"] = "NFC") -> list[Any]:
+    """Return the tokens, with the strings among them in a normal form of Unicode."""
+    return [unicodedata.normalize(form, t) if isinstance(t, str) else t for t in tokens]
 
 
 def _number(rows: Rows) -> tuple[list[Symbol], np.ndarray]:

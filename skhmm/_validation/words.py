@@ -6,15 +6,22 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from skhmm._validation.checks import Rows, check_same_count, check_symbols, lengths_of
+from skhmm._validation.symbols import normalised
 
 
-def check_spelling(texts: Sequence[str], words: Rows, names: tuple[str, str]) -> None:
-    """Refuse words that do not spell their text, whitespace aside."""
+def check_spelling(texts: Sequence[str], words: Rows, names: tuple[str, str]) -> bool:
+    """Refuse words that do not spell their text, whitespace aside.
+
+    Returns whether both sides have the very same characters. If not, they have them in NFD.
+    """
     check_same_count(texts, words, names)
+    is_same = True
     for index, (text, spelt) in enumerate(zip(texts, join_words(words, names[1]), strict=True)):
         if text == spelt:
             continue
         text, spelt = "".join(text.split()), "".join(spelt.split())
+        if text != spelt:
+            is_same, (text, spelt) = False, normalised((text, spelt))
         if text != spelt:
             at = next(i for i, (a, b) in enumerate(zip_longest(text, spelt)) if a != b)
             first, second = (repr(s[at : at + 10]) if s[at:] else "nothing" for s in (text, spelt))
@@ -23,6 +30,11 @@ def check_spelling(texts: Sequence[str], words: Rows, names: tuple[str, str]) ->
                 f"{at} characters, whitespace aside, {names[0]} has {first} "
                 f"but {names[1]} has {second}."
             )
+    return is_same
+
+
+def decomposed(words: Rows) -> Rows:
+    return [normalised(row, "NFD") for row in words]
 
 
 def join_words(words: Rows, name: str) -> list[str]:

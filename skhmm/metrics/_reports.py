@@ -10,6 +10,7 @@ import numpy as np
 from skhmm._scoring import Comparison, SpanCounts, compare_tokens, compare_words, read_answers
 from skhmm._validation.checks import Symbol, check_rows, check_same_lengths, check_symbols, describe
 from skhmm._validation.schemes import read_chunk_tags
+from skhmm._validation.symbols import normalised
 from skhmm._validation.words import split_words
 from skhmm.metrics._entities import compare_entities
 from skhmm.metrics._tables import format_table
@@ -146,11 +147,11 @@ def _read_known_words(known_words: Any) -> set[Any]:
     for word in words:
         if not isinstance(word, str | int | np.integer):
             raise TypeError(f"{hint}; it holds {describe(word)}.")
-    return set(words)
+    return set(normalised(words))
 
 
 def _is_known(words: Sequence[Any], vocabulary: set[Any]) -> np.ndarray:
-    return np.fromiter(map(vocabulary.__contains__, words), bool, len(words))
+    return np.fromiter(map(vocabulary.__contains__, normalised(words)), bool, len(words))
 
 
 def _share(marks: np.ndarray) -> float | None:

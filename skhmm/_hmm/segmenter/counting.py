@@ -1,10 +1,12 @@
-"""What every segmenter's model shares: its counts, its legal steps and the runs it keeps whole."""
+"""What every segmenter shares: its counts, its lexicon's gains and the runs it keeps whole."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from skhmm._hmm.counts import Counts, CountsView, CountTable, Layout
+from skhmm._hmm.counts import Counts, CountsView, CountTable, count_windows
+from skhmm._hmm.recipe import Recipe
+from skhmm._hmm.segmenter.recipe import RUNS, WORDS, SegmenterRecipe
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._segmentation.gold import SegmentedTexts
 from skhmm._segmentation.lexicon import WeightedLexicon
@@ -22,54 +24,44 @@ from skhmm._segmentation.units import (
 from skhmm._structures.spans import Spans, index_spans
 from skhmm._structures.symbols import to_codes, to_strings
 from skhmm._unicode.characters import N_SCRIPTS, N_SPACED, SCRIPT, character_table
-from skhmm._validation.schemes import legal_steps
 
-LEGAL = legal_steps(STATES, "BMES")
-
-# Units that follow one of their own script, with their states.
-RUNS: Layout = {"runs": (("symbols", 0), ("labels", 0))}
-WORDS: Layout = {"words": (("words", 0),)}
 _LONGEST_WORD = 24
-
-# A script is a guest if it has less than this share of the units and of cuts in its runs.
-_GUEST_SHARE, _GUEST_CUTS = 1 / 5, 1 / 4
-
-_LEXICON_MASS = 1e6
-_FIRST_ORDER_GAIN = 5.0
 
 # The states that each rule for the gap after a unit allows.
 _ALLOWED = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [1, 0, 1, 0]], np.float64)
 
 
-def count_segmented(gold: SegmentedTexts, layout: Layout) -> Counts:
-    counts = Counts(layout)
+def count_segmented(gold: SegmentedTexts, recipe: Recipe) -> Counts:
     units, labels, table = gold.units, gold.labels.astype(np.int8), gold.units.table
-    counts.number("labels", STATES)
-    symbols = _number(counts, "symbols", folded_spans(units, slice(None), slice(None)))
-    counts.add_sentences(gold.lengths, gold.weights, symbols=symbols, labels=labels)
+    spellings, symbols = _number(folded_spans(units, slice(None), slice(None)))
+    vocabularies = {"labels": STATES, "symbols": spellings}
+    tables = count_windows(
+        recipe.windows, gold.lengths, gold.weights, symbols=symbols, labels=labels
+    )
 
     weights = np.repeat(gold.weights, gold.lengths)
-    scripts = first_characters(list(counts.vocabularies["symbols"]))[symbols, SCRIPT]
+    scripts = first_characters(spellings)[symbols, SCRIPT]
     in_run = np.zeros(len(labels), bool)
     in_run[1:] = (scripts[1:] == scripts[:-1]) & (table[1:, START] == table[:-1, STOP])
     in_run[np.cumsum(gold.lengths)[:-1]] = False
     runs = CountTable([symbols, labels], weights).select(in_run & (scripts < N_SPACED))
-    counts.add_rows("runs", runs.summed())
+    tables[RUNS] = runs.summed()
 
-    if "words" in layout:
+    if WORDS in recipe.windows:
         lasts = np.flatnonzero(labels & 1)
         firsts = np.append(0, lasts + 1)[:-1]
         kept = (lasts > firsts) & (lasts - firsts < _LONGEST_WORD)
-        words = _number(counts, "words", folded_spans(units, firsts[kept], lasts[kept]))
-        counts.add_rows("words", CountTable([words], weights[lasts[kept]]).summed())
-    return counts
+        vocabularies["words"], words = _number(folded_spans(units, firsts[kept], lasts[kept]))
+        tables[WORDS] = CountTable([words], weights[lasts[kept]]).summed()
+    return Counts(vocabularies, tables, len(gold.lengths), float(gold.weights.sum()))
 
 
-def _number(counts: Counts, vocabulary: str, spans: Spans) -> np.ndarray:
+def _number(spans: Spans) -> tuple[Sequence[str], np.ndarray]:
+    """Return the distinct strings in order of appearance, and the number of each span."""
     firsts = index_spans(spans)[1]
     is_new = firsts == np.arange(len(firsts))
     strings = to_strings(Spans(spans.codes, spans.starts[is_new], spans.stops[is_new]))
-    return counts.number(vocabulary, strings)[np.cumsum(is_new)[firsts] - 1]
+    return strings, np.cumsum(is_new, dtype=np.int32)[firsts] - 1
 
 
 def first_characters(symbols: Sequence[str]) -> np.ndarray:
@@ -78,7 +70,7 @@ def first_characters(symbols: Sequence[str]) -> np.ndarray:
     return character_table(codes)[codes]
 
 
-def whole_scripts(view: CountsView) -> list[int]:
+def whole_scripts(view: CountsView, recipe: SegmenterRecipe) -> list[int]:
     """Return the scripts, digits among them, that are guests in the training data."""
     scripts = first_characters(view.vocabulary("symbols"))[:, SCRIPT]
     (symbols, _), counts = view.emissions
@@ -86,7 +78,8 @@ def whole_scripts(view: CountsView) -> list[int]:
     (symbols, labels), counts = view.rows("runs")
     joins = np.bincount(scripts[symbols], counts, N_SCRIPTS)
     cuts = np.bincount(scripts[symbols], counts * np.isin(labels, (BEGIN, SINGLE)), N_SCRIPTS)
-    guests = (sizes < _GUEST_SHARE * sizes.sum()) & ((cuts < _GUEST_CUTS * joins) | (joins == 0))
+    seldom_cut = (cuts < recipe.guest_cuts * joins) | (joins == 0)
+    guests = (sizes < recipe.guest_share * sizes.sum()) & seldom_cut
     return np.flatnonzero(guests[:N_SPACED]).tolist()
 
 
@@ -104,15 +97,15 @@ def state_chain(
     return chain(units.lengths, weights, steps)
 
 
-def lexicon_gains(occurrences: np.ndarray) -> np.ndarray:
+def lexicon_gains(occurrences: np.ndarray, recipe: SegmenterRecipe) -> np.ndarray:
     """Return the gain of each new word, given how often training saw its units, cut otherwise.
 
     The longer the list, the less likely any one of its entries is to be meant.
     """
-    return 1 + _LEXICON_MASS / max(len(occurrences), 100) / (1 + occurrences)
+    return 1 + recipe.lexicon_mass / max(len(occurrences), 100) / (1 + occurrences)
 
 
-def even_lexicon(words: list[str]) -> WeightedLexicon:
+def even_lexicon(words: list[str], recipe: SegmenterRecipe) -> WeightedLexicon:
     """Return a lexicon for a first-order model, which cannot tell what training says against it."""
-    gains = np.minimum(lexicon_gains(np.zeros(len(words))), _FIRST_ORDER_GAIN)
+    gains = np.minimum(lexicon_gains(np.zeros(len(words)), recipe), recipe.first_order_gain)
     return WeightedLexicon(words, gains)

@@ -11,19 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._hmm.counts import share, sum_cells
+from skhmm._hmm.segmenter.recipe import ContextualRecipe
 from skhmm._numba.compile import inlined, uncompiled
 from skhmm._numba.hints import aligned
 from skhmm._structures.entries import Entries, build_entries
 from skhmm._structures.hashing import index_keys, pair_keys
-
-# The discounts of a count of 1 and of 2 or more; the same for single units.
-_DISCOUNTS, _UNIT_DISCOUNTS = (0.95, 1.6), (0.7, 0.7)
-# Pseudo-counts: for steps between states, for a step given the unit before, and for a gap.
-STEP_COUNT, _AFTER_COUNT, _GAP_COUNT = 0.3, 12.0, 0.25
-# The factors overlap with the language model, so each counts for less than it claims.
-_GAP_POWER, _CLASS_POWER, _CUT_ODDS = 0.85, 0.35, 0.65
-# Units are classed by kind, and by how often they are a word alone.
-_ALONE_BINS = (0.05, 0.15, 0.4)
 
 MAX_UNITS = 2**21
 
@@ -32,15 +24,14 @@ _GAP_OF_PAIR = _PAIRS >> 1 & 1
 
 
 class TrigramTables(NamedTuple):
-    """A pattern's weight is ``(lean * unigram + bigram) * backoff + trigram``.
+    """A pattern's weight is ``(bigram_backoff * unigram + bigram) * backoff + trigram``.
 
     The two factors, for the classes of a and b and for the gap between them, are multiplied into
     `backoff` and `trigram`.
     """
 
-    by_unit: (
-        np.ndarray
-    )  # float32 (units, 16): by pair, `bigram_backoff` as b and then `unigram` as c
+    # By pair, `bigram_backoff` as b and then `unigram` as c.
+    by_unit: np.ndarray  # float32 (units, 16)
     classes: np.ndarray  # int32 (units,): a class is 4 * kind + bin
     n_classes: int
     bigram_rows: np.ndarray  # a hash table
@@ -73,10 +64,11 @@ def build_tables(
     counts: np.ndarray,
     kinds: np.ndarray,
     smoothing: float,
+    recipe: ContextualRecipe,
 ) -> TrigramTables:
     """Smooth the counts of distinct (a, b, c, pattern) rows. `kinds` numbers each unit's kind."""
     # The largest table is made last, when the smoothing has freed its own arrays.
-    lower, weights = _smooth(trigrams, patterns, counts, kinds, smoothing)
+    lower, weights = _smooth(trigrams, patterns, counts, kinds, smoothing, recipe)
     keys = uncompiled(trigram_key)(trigrams[0].astype(np.int64), *trigrams[1:])
     return TrigramTables(*lower, build_entries(keys, patterns, weights))
 
@@ -87,6 +79,7 @@ def _smooth(
     counts: np.ndarray,
     kinds: np.ndarray,
     smoothing: float,
+    recipe: ContextualRecipe,
 ) -> tuple[tuple[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]:
     """Return all the tables but that of the trigrams, and the weight of each trigram."""
     n_units, n_kinds = len(kinds), int(kinds.max()) + 1
@@ -97,7 +90,7 @@ def _smooth(
     by_bigram = aligned((n_bigrams + n_classes**2, 16), 0, np.float32)
     by_bigram[:, 8:] = 1
 
-    discounts = _discount(counts, _DISCOUNTS, smoothing)
+    discounts = _discount(counts, recipe.discounts, smoothing)
     histories = ab * 8 + (patterns & 7)
     totals = np.bincount(histories, counts)[histories]
     backoffs = ab * 16 + (8 + (patterns & 7))
@@ -119,25 +112,29 @@ def _smooth(
 
     before, after = by_pair(c, seen), by_pair(b, seen)
     steps = before.sum(axis=0)
-    step = (steps + STEP_COUNT) / _by_history(steps + STEP_COUNT)
-    discounts = _discount(before, _UNIT_DISCOUNTS, smoothing)
+    step = (steps + recipe.step_count) / _by_history(steps + recipe.step_count)
+    discounts = _discount(before, recipe.unit_discounts, smoothing)
     spare = share(_by_history(discounts.sum(axis=0)), _by_history(steps), 1)
     n_outcomes = np.count_nonzero(before.any(axis=1)) + n_kinds
     unigram = share(before - discounts, _by_history(steps)) + spare * step / n_outcomes
 
-    discounts = _discount(counts, _DISCOUNTS, smoothing)
+    discounts = _discount(counts, recipe.discounts, smoothing)
     totals = _by_history(by_pair(b, counts))
     by_bigram[bigram, pair] = (counts - discounts) / totals[b, pair]
-    prior = _AFTER_COUNT * smoothing
+    prior = recipe.step_after_unit.backoff * smoothing
     step_odds = (after / step + prior) / (_by_history(after) + prior)
-    bigram_backoff = share(_by_history(by_pair(b, discounts)), totals, 1) * step_odds**2
+    bigram_backoff = (
+        share(_by_history(by_pair(b, discounts)), totals, 1)
+        * step_odds**recipe.step_after_unit.power
+    )
 
     alone = (before[:, 6:].sum(axis=1) + 0.1) / (before.sum(axis=1) + 1)
-    classes = kinds * 4 + np.digitize(alone, _ALONE_BINS)
+    classes = kinds * 4 + np.digitize(alone, recipe.alone_bins)
     pair_prior = (steps + 1) / (steps.sum() + 8)
     in_classes = by_pair(classes[b] * n_classes + classes[c], seen, n_classes**2)
-    odds = (in_classes / pair_prior + 8) / (in_classes.sum(axis=1, keepdims=True) + 8)
-    by_classes = odds**_CLASS_POWER * _CUT_ODDS ** (_PAIRS >> 2)
+    prior = recipe.classes.backoff
+    odds = (in_classes / pair_prior + prior) / (in_classes.sum(axis=1, keepdims=True) + prior)
+    by_classes = odds**recipe.classes.power * recipe.cut_odds ** (_PAIRS >> 2)
 
     def gap_probs(index: np.ndarray, values: np.ndarray, prior: np.ndarray) -> np.ndarray:
         cuts = sum_cells(index, _GAP_OF_PAIR[pair], values, prior.shape) + prior
@@ -146,11 +143,15 @@ def _smooth(
     kind_pairs = kinds[left] * n_kinds + kinds[right]
     gap_prior = np.tile(2 * np.bincount(_GAP_OF_PAIR, pair_prior), (n_kinds**2, 1))
     by_kinds = gap_probs(kind_pairs[bigram], seen, gap_prior)
-    gaps = gap_probs(bigram, counts, (_GAP_COUNT * smoothing * by_kinds).take(kind_pairs, axis=0))
+    gaps = gap_probs(
+        bigram, counts, (recipe.gap.backoff * smoothing * by_kinds).take(kind_pairs, axis=0)
+    )
 
     class_pairs = np.append(classes[left] * n_classes + classes[right], np.arange(n_classes**2))
     by_kinds = by_kinds.reshape(n_kinds, n_kinds, 2).repeat(4, axis=0).repeat(4, axis=1)
-    gaps = np.vstack([gaps, by_kinds.reshape(-1, 2)]).astype(np.float32) ** np.float32(_GAP_POWER)
+    gaps = np.vstack([gaps, by_kinds.reshape(-1, 2)]).astype(np.float32) ** np.float32(
+        recipe.gap.power
+    )
     factors = by_classes.astype(np.float32).take(class_pairs, axis=0) * gaps[:, _GAP_OF_PAIR]
     by_bigram[:, 8:] *= factors
     weights *= factors.ravel().take(histories)

@@ -6,16 +6,16 @@ import numpy as np
 
 from skhmm._decoding.interface import SegmentModel
 from skhmm._hmm.classic import additive_transitions
-from skhmm._hmm.counts import CountsView, CountTable, Layout
+from skhmm._hmm.counts import CountsView, CountTable
+from skhmm._hmm.model import ContextualHMM
 from skhmm._hmm.segmenter.counting import (
-    RUNS,
-    WORDS,
     first_characters,
     lexicon_gains,
     whole_scripts,
 )
-from skhmm._hmm.segmenter.kneser_ney import MAX_UNITS, STEP_COUNT, TrigramTables, build_tables
+from skhmm._hmm.segmenter.kneser_ney import MAX_UNITS, TrigramTables, build_tables
 from skhmm._hmm.segmenter.lattice import LABELS, WEIGHTS, build_lattice
+from skhmm._hmm.segmenter.recipe import ContextualRecipe
 from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import NO_FAINT_STEP, Lattice
 from skhmm._numba.compile import DirectCall, kernel
@@ -45,18 +45,11 @@ from skhmm._unicode.characters import (
     N_CATEGORIES,
     SCRIPT,
     Characters,
-    all_filled,
     character_table,
+    is_ready,
 )
 from skhmm._validation.checks import lengths_of
 
-_LAYOUT: Layout = {
-    "emissions": tuple((name, at) for at in (-2, -1, 0) for name in ("symbols", "labels")),
-    "transitions": (("labels", -1), ("labels", 0)),
-}
-
-# A training word's gain is this, to the power of its length (up to a point) plus one.
-_WORD_GAIN, _LONG_WORD = 1.35, 6
 # About how many digits, and how many Latin letters, Unicode has.
 _CLASS_SIZE = 1000
 # Ctrl-C waits for a kernel, so more characters than this go through one step at a time.
@@ -66,16 +59,19 @@ _MOST_AT_ONCE = 3_000_000
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
 
 
-class ContextualSegmenter(SegmentModel):
-    layout = _LAYOUT | RUNS | WORDS
+class ContextualSegmenter(ContextualHMM, SegmentModel):
+    default_recipe = ContextualRecipe()
 
-    def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
+    def __init__(
+        self, view: CountsView, legal: np.ndarray, smoothing: float, recipe: ContextualRecipe
+    ) -> None:
+        self._recipe = recipe
         symbols = view.vocabulary("symbols")
         # After the units come an unseen one of each kind, and the boundary.
         self._numbers = np.arange(len(symbols) + N_KINDS + 1, dtype=np.int32)
         if len(self._numbers) > MAX_UNITS:
             raise ValueError(f"There are more than {MAX_UNITS - N_KINDS:,} distinct characters.")
-        characters, whole, latin = first_characters(symbols), whole_scripts(view), ABSENT
+        characters, whole, latin = first_characters(symbols), whole_scripts(view, recipe), ABSENT
         if LATIN in whole:
             latin = len(symbols) + LATIN * N_CATEGORIES + LOWER_CASE
             self._numbers[np.flatnonzero(characters[:, SCRIPT] == LATIN)] = latin
@@ -87,9 +83,9 @@ class ContextualSegmenter(SegmentModel):
         # Kinds that training never saw are all one kind.
         seen = np.bincount(kinds[trigrams[2]], minlength=N_KINDS + 1) > 0
         kinds = (np.cumsum(seen) * seen)[kinds]
-        self._tables = build_tables(trigrams, patterns, counts, kinds, smoothing)
+        self._tables = build_tables(trigrams, patterns, counts, kinds, smoothing, recipe)
         self._words = WeightedLexicon(*self._training_words(view))
-        self.transitions = additive_transitions(view.label_pairs(True), legal, STEP_COUNT)
+        self.transitions = additive_transitions(view.label_pairs(True), legal, recipe.step_count)
         self._call = DirectCall()
 
     def _trigrams(self, view: CountsView) -> CountTable:
@@ -105,11 +101,11 @@ class ContextualSegmenter(SegmentModel):
         return CountTable.joined([rows.select(~changed), rows.select(changed).summed()])
 
     def _training_words(self, view: CountsView) -> tuple[list[str], np.ndarray]:
-        words = view.vocabulary("words")
+        words = list(view.vocabulary("words"))
         [numbers], counts = view.relative_rows("words")
         counts = np.bincount(numbers, counts, len(words))
-        lengths = np.minimum(self.alphabet.read(words).lengths, _LONG_WORD)
-        return words, _WORD_GAIN ** ((lengths + 1) * np.minimum(counts, 1))
+        lengths = np.minimum(self.alphabet.read(words).lengths, self._recipe.long_word)
+        return words, self._recipe.word_gain ** ((lengths + 1) * np.minimum(counts, 1))
 
     def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:
         """Add a lexicon to the training words, which keep the gains that they have."""
@@ -127,7 +123,8 @@ class ContextualSegmenter(SegmentModel):
             numbers, firsts = number_rows(*both)
             totals = np.bincount(numbers[: len(counts)], counts, len(firsts))
             np.minimum.at(occurrences, owners[at], totals[numbers[len(counts) :]])
-        return WeightedLexicon(known + new, np.append(known_gains, lexicon_gains(occurrences)))
+        gains = np.append(known_gains, lexicon_gains(occurrences, self._recipe))
+        return WeightedLexicon(known + new, gains)
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
         steps = (lexicon or self._words).gains(units)
@@ -173,10 +170,10 @@ def _segment(
     sizes: np.ndarray,
     separator: int,
 ) -> SpeltWords | None:
-    """Declines a character that is not yet described. There is always a path."""
-    if not all_filled(characters.filled, codes):
+    """Declines text that is not ready. There is always a path."""
+    if not is_ready(characters, codes):
         return None
-    units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules))
+    units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules), False)
     impose_words(characters.table, units, forced)
     steps = np.empty((len(units.table) + len(sizes), N_LANES), np.float32)
     match_gains(characters.table, units, lexicon, steps)

@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skhmm._hmm.tagger.clues import N_FEATURES, WORD_CLASS, describe_some
 from skhmm._hmm.tagger.guesser import N_WORK_ROWS, PROBS, Guesser, expect_words, tag_probs
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._numba.hints import no_unroll, prefetch
 from skhmm._numba.lanes import N_LANES, greatest_of, load, maximum, repeat
 from skhmm._structures.hashing import ABSENT, AHEAD, find, find_all, pair_key
 from skhmm._structures.spans import Spans
-from skhmm._unicode.spelling import N_FEATURES, WORD_CLASS, describe_some
 
-# A candidate has at least this part of the likeliest tag's probability, and is among the best few.
-# A chunk tag depends more on its neighbours, so the word alone rules less out.
-LEAST_ODDS, LEAST_CHUNK_ODDS, _MOST = 0.012, 0.004, 8
+# The most candidates of a token, besides a fixed tag and one that can stand alone.
+_MOST = 8
+# The probability of a tag that is let in although it was no candidate.
+RARE_PROB = 0.012
 
 # `column` is the tag's in the tables of `Contexts`, and `context` the row for the word and tag.
 CANDIDATE = np.dtype(
@@ -183,6 +184,6 @@ def widen(candidates: Candidates, labels: np.ndarray, columns: np.ndarray) -> Ca
     added = np.empty(missing.sum(), CANDIDATE)
     added["tag"], added["context"] = labels[missing], NO_CONTEXT
     added["column"] = columns[added["tag"]]
-    added["prob"] = LEAST_ODDS / _MOST
+    added["prob"] = RARE_PROB / _MOST
     cells = np.insert(cells, offsets[1:][missing], added)
     return Candidates(words, offsets + np.append(0, np.cumsum(missing)), cells)

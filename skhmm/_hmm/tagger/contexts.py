@@ -1,7 +1,7 @@
 """What its neighbours say about a tag: the contextual tagger's factors, each raised to its power.
 
-Below, a word w has the tag t, the word before it has u, and the one before that v. The factors
-overlap, so each counts for less than it claims. The boundary is the last word and the last tag.
+Below, a word w has the tag t, the word before it has u, and the one before that v. The boundary is
+the last word and the last tag.
 """
 
 from typing import NamedTuple
@@ -10,14 +10,11 @@ import numpy as np
 
 from skhmm._hmm.counts import CountTable, sum_cells
 from skhmm._hmm.tagger.candidates import Candidates, owners_of
+from skhmm._hmm.tagger.recipe import TaggerRecipe
 from skhmm._hmm.tagger.witten_bell import interpolate, split_mass
 from skhmm._structures.entries import Entries, build_entries
 from skhmm._structures.hashing import ABSENT, index_keys, number_rows, pair_keys, table_of
 
-_PRIOR_POWER, _BIGRAM_POWER, _TRIGRAM_POWER, _PAIR_POWER = 0.75, 0.67, 0.52, 0.65
-_SIDE_POWERS = 0.52, 0.45, 0.28
-_BIGRAM_BACKOFF, _TRIGRAM_BACKOFF, _CLASS_BACKOFF, _WORD_BACKOFF = 20.0, 5.0, 3.0, 1.5
-_DISCOUNT = 0.8
 # As the outcome of a context, the rarest tags of a large set share the last of these columns.
 _MOST_COLUMNS = 32
 # Bounds each factor, so that their product fits single precision.
@@ -45,8 +42,10 @@ def _raised(ratios: np.ndarray, power: float | np.ndarray) -> np.ndarray:
 class TagChain:
     """The probabilities of tags, given tags alone. `triples` counts (v, u, t)."""
 
-    def __init__(self, triples: CountTable, size: int, smoothing: float) -> None:
-        self._triples, self.smoothing = triples, smoothing
+    def __init__(
+        self, triples: CountTable, size: int, smoothing: float, recipe: TaggerRecipe
+    ) -> None:
+        self._triples, self.smoothing, self.recipe = triples, smoothing, recipe
         (v, u, t), counts = triples
         pairs, skips = (sum_cells(first, t, counts, (size, size)) for first in (u, v))
         totals = np.maximum(pairs.sum(axis=0), 1e-12)
@@ -58,32 +57,34 @@ class TagChain:
         self.width = min(len(pairs), _MOST_COLUMNS)
         sides = self.following, self._given_row(pairs.T), self._given_row(skips)
         in_column = np.eye(self.width)[self.columns]
-        # By tag and side, the chance of each column.
+        # By tag and side, the probability of each column.
         self.by_side = np.stack([side @ in_column for side in sides], axis=1).astype(np.float32)
 
     def _given_row(self, pairs: np.ndarray) -> np.ndarray:
         rows, columns = np.nonzero(pairs)
         lower = np.broadcast_to(self.prior, pairs.shape)
         return interpolate(
-            lower, rows, columns, pairs[rows, columns], _BIGRAM_BACKOFF * self.smoothing
+            lower, rows, columns, pairs[rows, columns], self.recipe.bigram.backoff * self.smoothing
         )
 
     def bigrams(self, legal: np.ndarray) -> np.ndarray:
-        factors = _raised(self.following, _BIGRAM_POWER) * _raised(1 / self.prior, _PRIOR_POWER)
+        factors = _raised(self.following, self.recipe.bigram.power) * _raised(
+            1 / self.prior, self.recipe.prior_power
+        )
         return np.ascontiguousarray((factors * legal).T)
 
     def trigrams(self) -> tuple[np.ndarray, np.ndarray]:
         """Return `trigram_rows` and `trigrams`. Row u serves each t that never followed u."""
         (v, u, t), counts = self._triples
         (v, u, t), counts = CountTable([self.columns[v], u, t], counts).summed()
-        size, backoff = len(self.prior), _TRIGRAM_BACKOFF * self.smoothing
+        size, backoff = len(self.prior), self.recipe.trigram.backoff * self.smoothing
         kept, left = split_mass(u * self.width + v, counts, size * self.width, backoff)
         numbers, firsts = number_rows(u, t)
         table = left.reshape(size, -1)[np.append(np.arange(size), u[firsts])]
         table[size + numbers, v] += kept / self.following[u, t]
         rows = np.tile(np.arange(size, dtype=np.int32), (size, 1))
         rows[t, u] = size + numbers
-        return rows, _raised(table, _TRIGRAM_POWER)
+        return rows, _raised(table, self.recipe.trigram.power)
 
 
 class WordPairs:
@@ -110,7 +111,8 @@ class WordPairs:
         A cell backs off to its tag in its word's class, and one seen only once is left to that.
         """
         (words, tags), totals = self.cells
-        width = chain.width
+        width, recipe = chain.width, chain.recipe
+        factors = recipe.next_tag, recipe.previous_tag, recipe.tag_after_next
         (cells, sides, outcomes), counts = CountTable.joined(
             [
                 CountTable(
@@ -120,11 +122,11 @@ class WordPairs:
             ]
         )
 
-        def smoothed(lower: np.ndarray, rows: CountTable, backoff: float) -> np.ndarray:
+        def smoothed(lower: np.ndarray, rows: CountTable, backoffs: list[float]) -> np.ndarray:
             (contexts, outcomes), counts = rows
             # Smoothing multiplies the odds of the part that is given up.
-            discount = 1 / (1 + (1 / _DISCOUNT - 1) / chain.smoothing)
-            flat, k = lower.reshape(-1, width), backoff * chain.smoothing
+            discount = 1 / (1 + (1 / recipe.discount - 1) / chain.smoothing)
+            flat, k = lower.reshape(-1, width), np.tile(backoffs, len(lower)) * chain.smoothing
             return interpolate(flat, contexts, outcomes, counts, k, discount).reshape(lower.shape)
 
         parents, firsts = number_rows(classes[words], tags)
@@ -134,18 +136,21 @@ class WordPairs:
         )
         by_tag, seen = chain.by_side, np.nonzero(by_types)
         by_class = smoothed(
-            by_tag[tags[firsts]], CountTable([*seen], by_types[seen]), _CLASS_BACKOFF
+            by_tag[tags[firsts]],
+            CountTable([*seen], by_types[seen]),
+            [recipe.class_backoff] * _N_SIDES,
         )
         common = totals > 1
         rows = CountTable([_N_SIDES * (np.cumsum(common) - 1)[cells] + sides, outcomes], counts)
-        by_word = smoothed(by_class[parents[common]], rows.select(common[cells]), _WORD_BACKOFF)
+        backoffs = [factor.backoff for factor in factors]
+        by_word = smoothed(by_class[parents[common]], rows.select(common[cells]), backoffs)
 
         # The first row is for a word and tag of which nothing is known.
         owners = np.concatenate([[ABSENT], classes[words[firsts]], words[common]])
         tags = np.concatenate([[ABSENT], tags[firsts], tags[common]])
         ratios = np.concatenate([by_tag[-1:], by_class, by_word])
         ratios /= by_tag[tags]
-        powers = np.array(_SIDE_POWERS)[:, None]
+        powers = np.array([factor.power for factor in factors])[:, None]
         return _raised(ratios, powers), table_of(pair_keys(owners, tags))
 
     def entries(self, chain: TagChain, known: Candidates) -> Entries:
@@ -165,9 +170,10 @@ class WordPairs:
         outcomes = np.bincount(pairs, np.minimum(counts, 1))[pairs]
         shares = totals / np.bincount(words, totals)[words]
         affinity = np.sqrt(chain.following / chain.prior)[tags[left], tags[right]]
-        expected = outcomes * shares[left] * shares[right] * affinity * chain.smoothing
+        factor = chain.recipe.word_pair
+        expected = outcomes * shares[left] * shares[right] * affinity
         return build_entries(
             keys,
             places[right] * PLACES + places[left],
-            _raised(1 + counts / expected, _PAIR_POWER),
+            _raised(1 + counts / (expected * factor.backoff * chain.smoothing), factor.power),
         )

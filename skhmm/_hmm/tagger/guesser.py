@@ -10,14 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from skhmm._hmm.counts import CountTable
-from skhmm._hmm.tagger.witten_bell import split_mass
-from skhmm._numba.compile import inlined
-from skhmm._numba.hints import no_unroll, prefetch
-from skhmm._numba.lanes import N_LANES, load, repeat, sqrt, store, sum_of
-from skhmm._structures.hashing import ABSENT, index_keys
-from skhmm._structures.spans import Spans
-from skhmm._unicode.characters import character_table
-from skhmm._unicode.spelling import (
+from skhmm._hmm.tagger.clues import (
     BEGINNINGS,
     CASELESS,
     ENDINGS,
@@ -27,14 +20,14 @@ from skhmm._unicode.spelling import (
     WORD_CLASS,
     describe_words,
 )
-
-# Witten-Bell's k for each feature, and for a word's own counts.
-_BACKOFF = np.zeros(N_FEATURES)
-_BACKOFF[SHAPE], _BACKOFF[LENGTH] = 5, 1
-_BACKOFF[ENDINGS:BEGINNINGS], _BACKOFF[BEGINNINGS:CASELESS] = 6, 2.5
-_WORD_BACKOFF = 1.4
-# The parts of a guess that go to the word's other casings, and to the kin of its known tags.
-_CASING_PART, _KIN_PART = 1 / 2, 1 / 4
+from skhmm._hmm.tagger.recipe import GuessRecipe
+from skhmm._hmm.tagger.witten_bell import split_mass
+from skhmm._numba.compile import inlined
+from skhmm._numba.hints import no_unroll, prefetch
+from skhmm._numba.lanes import N_LANES, load, repeat, sqrt, store, sum_of
+from skhmm._structures.hashing import ABSENT, index_keys
+from skhmm._structures.spans import Spans
+from skhmm._unicode.characters import character_table
 
 # Where a row's cells are, the probability that they leave to the back-off, and their total count.
 _ROW = np.dtype([("start", "u4"), ("stop", "u4"), ("left", "f4"), ("total", "f4")], align=True)
@@ -53,10 +46,12 @@ class Guesser(NamedTuple):
     # The other tags of the words with a tag, and last the tags of any word. Zeros pad the rows to
     # whole blocks of lanes.
     kin: np.ndarray  # float32 (tags + 1, padded tags)
+    casing_part: float
+    kin_part: float
 
 
 def build_guesser(
-    words: Spans, cells: CountTable, prior: np.ndarray, smoothing: float
+    words: Spans, cells: CountTable, prior: np.ndarray, smoothing: float, recipe: GuessRecipe
 ) -> tuple[Guesser, np.ndarray]:
     """Learn from the counts of (word, tag). Also returns the row of each word's class."""
     (owners, tags), counts = cells
@@ -75,8 +70,12 @@ def build_guesser(
     features[:, 1] += first_feature * (features[:, 1] != ABSENT)
 
     contexts = np.arange(rows.shape[0]).repeat(np.diff(rows.indptr))
-    by_feature = _BACKOFF[keys[firsts] % N_FEATURES]
-    backoff = np.concatenate([np.full(first_feature, _WORD_BACKOFF), by_feature, [0]]) * smoothing
+    by_feature = np.zeros(N_FEATURES)
+    by_feature[SHAPE], by_feature[LENGTH] = recipe.shape_backoff, recipe.length_backoff
+    by_feature[ENDINGS:BEGINNINGS] = recipe.ending_backoff
+    by_feature[BEGINNINGS:CASELESS] = recipe.beginning_backoff
+    of_words = np.full(first_feature, recipe.word_backoff)
+    backoff = np.concatenate([of_words, by_feature[keys[firsts] % N_FEATURES], [0]]) * smoothing
     kept, left = split_mass(contexts, rows.data, len(backoff), backoff)
     totals = np.bincount(contexts, rows.data, len(left))
 
@@ -89,6 +88,8 @@ def build_guesser(
         _records(_ROW, rows.indptr[:-1], rows.indptr[1:], left, totals),
         _records(_CELL, rows.indices, kept),
         np.ascontiguousarray(kin, np.float32),
+        float(recipe.casing_part),
+        float(recipe.kin_part),
     )
     return guesser, first_feature + numbers[bounds[1:] - N_FEATURES + WORD_CLASS]
 
@@ -147,11 +148,11 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
         total += sum_of(load(probs, block))
 
     own, casings = guesser.rows[word], guesser.rows[features[CASELESS]]
-    guessed = 1.0 if word == ABSENT else own.left * (1 - _KIN_PART)
+    guessed = 1.0 if word == ABSENT else own.left * (1 - guesser.kin_part)
     # The word is one of its own casings, and is taken out again below.
     as_type = min(own.total, 1.0)
     others = casings.total - as_type
-    each = guessed * _CASING_PART / max(others, 1.0) if others > 1e-3 * as_type else 0.0
+    each = guessed * guesser.casing_part / max(others, 1.0) if others > 1e-3 * as_type else 0.0
     for block in range(n_blocks):
         no_unroll()
         store(probs, block, load(probs, block) * repeat((guessed - each * others) / total))
@@ -163,7 +164,7 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
             all_kept += guesser.cells[cell].kept
         _add_row(guesser, word, 1 - each * as_type / all_kept, probs)
         for cell in range(own.start, own.stop):
-            scale = repeat(own.left * _KIN_PART * guesser.cells[cell].kept / all_kept)
+            scale = repeat(own.left * guesser.kin_part * guesser.cells[cell].kept / all_kept)
             kin = guesser.kin[guesser.cells[cell].tag]
             for block in range(n_blocks):
                 no_unroll()

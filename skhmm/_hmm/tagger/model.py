@@ -6,12 +6,13 @@ import numpy as np
 
 from skhmm._decoding.interface import UNFIXED, TagModel, fix_labels
 from skhmm._hmm.classic import additive_transitions
-from skhmm._hmm.counts import CountsView, CountTable, Layout
+from skhmm._hmm.counts import CountsView, CountTable
+from skhmm._hmm.model import ContextualHMM
+from skhmm._hmm.recipe import Window
 from skhmm._hmm.tagger.candidates import (
     CANDIDATE,
-    LEAST_CHUNK_ODDS,
-    LEAST_ODDS,
     NO_CONTEXT,
+    RARE_PROB,
     Candidates,
     TagFacts,
     find_candidates,
@@ -22,6 +23,7 @@ from skhmm._hmm.tagger.candidates import (
 from skhmm._hmm.tagger.contexts import Contexts, TagChain, WordPairs
 from skhmm._hmm.tagger.guesser import Guesser, build_guesser
 from skhmm._hmm.tagger.lattice import build_lattice
+from skhmm._hmm.tagger.recipe import SKIPS, TAG_TRIPLES, WORD_PAIRS, TaggerRecipe
 from skhmm._hmm.tagger.word_probs import WordProbs
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import NO_FAINT_STEP, Lattice, chain, chain_steps
@@ -30,15 +32,11 @@ from skhmm._structures.entries import Entries
 from skhmm._structures.hashing import pair_keys
 from skhmm._structures.spans import Spans, find_spans, index_spans
 from skhmm._structures.symbols import join_tokens, spell, split_at_nul
-from skhmm._unicode.characters import CHARACTERS, Characters, all_filled, character_table
+from skhmm._unicode.characters import CHARACTERS, Characters, character_table, is_ready
+from skhmm._unicode.tokens import spell_tokens
 from skhmm._validation.checks import Rows, lengths_of
 from skhmm._validation.schemes import standalone
 
-_LAYOUT: Layout = {
-    "emissions": tuple((name, at) for at in (-1, 0) for name in ("symbols", "labels")),
-    "transitions": tuple(("labels", at) for at in (-2, -1, 0)),
-    "skips": (("symbols", -2), ("labels", -2), ("labels", 0)),
-}
 _NO_TABLE = np.empty((0, 0))
 # `transitions` is for people to read, so it stays close to the counts.
 _SHOWN_COUNT = 0.01
@@ -59,30 +57,32 @@ class _Tables(NamedTuple):
     pairs: Entries
 
 
-class ContextualTagger(TagModel):
-    layout = _LAYOUT
+class ContextualTagger(ContextualHMM, TagModel):
+    default_recipe = TaggerRecipe()
     prunes = True
 
-    def __init__(self, view: CountsView, legal: np.ndarray, smoothing: float) -> None:
+    def __init__(
+        self, view: CountsView, legal: np.ndarray, smoothing: float, recipe: TaggerRecipe
+    ) -> None:
         self.legal = legal
         vocabulary = spell([view.vocabulary("symbols")])
         n_words, n_tags = len(vocabulary.starts), view.n_labels
 
-        tag_chain = TagChain(_boundary_last(view, "transitions", n_words), n_tags + 1, smoothing)
+        tag_chain = TagChain(_boundary_last(view, TAG_TRIPLES), n_tags + 1, smoothing, recipe)
         self._prior = tag_chain.prior[:-1] / tag_chain.prior[:-1].sum()
         self.transitions = additive_transitions(tag_chain.pairs, legal, _SHOWN_COUNT * smoothing)
 
-        pairs = WordPairs(*(_boundary_last(view, name, n_words) for name in ("emissions", "skips")))
+        pairs = WordPairs(_boundary_last(view, WORD_PAIRS), _boundary_last(view, SKIPS))
         cells = pairs.cells.select((pairs.cells.columns[0] < n_words) & (pairs.cells.counts > 0))
         word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
         self._word_probs = WordProbs(vocabulary, word_counts)
-        guesser, classes = build_guesser(vocabulary, cells, self._prior, smoothing)
+        guesser, classes = build_guesser(vocabulary, cells, self._prior, smoothing, recipe.guess)
         # The boundary has a class of its own.
         classes = np.append(classes, len(guesser.rows))
         neighbours, context_rows = pairs.neighbours(tag_chain, classes)
         contexts = Contexts(tag_chain.bigrams(legal), *tag_chain.trigrams(), neighbours)
         alone = np.flatnonzero(standalone(legal) & ~legal.all())
-        least_odds = LEAST_ODDS if legal.all() else LEAST_CHUNK_ODDS
+        least_odds = float(recipe.least_odds if legal.all() else recipe.least_chunk_odds)
         facts = TagFacts(context_rows, tag_chain.columns, alone, least_odds)
 
         every_word = Tokens(vocabulary, np.arange(n_words))
@@ -101,7 +101,7 @@ class ContextualTagger(TagModel):
         self._call = DirectCall()
 
     def read(self, rows: Rows, first: int) -> Tokens:
-        spans = spell(rows, first)
+        spans = spell_tokens(rows, first)
         return Tokens(spans, find_spans(self._tables.places, self._tables.vocabulary, spans))
 
     def best_path(self, rows: Rows) -> np.ndarray | None:
@@ -128,7 +128,7 @@ class ContextualTagger(TagModel):
         self, candidates: Candidates, lengths: np.ndarray, fixed: np.ndarray | None
     ) -> np.ndarray:
         """Find a way round dead ends, by a first-order chain in which every tag is a candidate."""
-        weights = np.tile(self._prior * LEAST_ODDS, (len(candidates.words) + 1, 1))
+        weights = np.tile(self._prior * RARE_PROB, (len(candidates.words) + 1, 1))
         weights[owners_of(candidates), candidates.cells["tag"]] += candidates.cells["prob"]
         steps = chain_steps(self._tables.contexts.bigrams.T.astype(np.float64))
         path, _ = best_paths(chain(lengths, fix_labels(weights, fixed), steps))
@@ -161,9 +161,9 @@ def _candidates(
 def _tag(
     tables: _Tables, characters: Characters, codes: np.ndarray, lengths: np.ndarray
 ) -> np.ndarray | None:
-    """Declines a token with a NUL, a character that is not yet described, and a dead end."""
+    """Declines a token with a NUL, text that is not ready, and a dead end."""
     spans = Spans(codes, *split_at_nul(codes))
-    if len(spans.starts) != lengths.sum() or not all_filled(characters.filled, codes):
+    if len(spans.starts) != lengths.sum() or not is_ready(characters, codes):
         return None
     places, vocabulary, known, guesser, facts, contexts, pairs = tables
     words = find_spans(places, vocabulary, spans)
@@ -177,9 +177,10 @@ def _tag(
     return None if any_dead_end(log_weights) else path
 
 
-def _boundary_last(view: CountsView, name: str, n_words: int) -> CountTable:
-    sizes = [n_words if kind == "symbols" else view.n_labels for kind, _ in _LAYOUT[name]]
-    columns, counts = view.relative_rows(name)
+def _boundary_last(view: CountsView, window: Window) -> CountTable:
+    """Return a window's counts, with the boundary numbered after the words or the tags."""
+    sizes = [len(view.vocabulary(name)) for name, _ in window.columns]
+    columns, counts = view.relative_rows(window.name)
     return CountTable(
         [np.where(c < 0, size, c) for c, size in zip(columns, sizes, strict=True)], counts
     )

@@ -25,7 +25,7 @@ def interpolate(
     contexts: np.ndarray,
     outcomes: np.ndarray,
     counts: np.ndarray,
-    k: float,
+    k: float | np.ndarray,
     discount: float = 0,
 ) -> np.ndarray:
     """Return the table, contexts by outcomes, in which these counts back off to `lower`."""

@@ -1,0 +1,17 @@
+"""All that decides a conditional random field besides its weights and its HMM."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from skhmm._crf.features import Template
+
+
+@dataclass(frozen=True)
+class CRFConfig:
+    templates: tuple[Template, ...]  # Empty if the features are the user's dicts.
+    scheme: str | None
+    paired: bool = False  # Whether answers are (token, tag) pairs.
+    n_columns: int | None = None  # None unless tokens are tuples.
+    # How features are spelt when they are hashed. A hash cannot be normalised afterwards, so a
+    # model of format 1 keeps the form of its training text, or tries both if that is unknown.
+    normal_forms: tuple[Literal["NFC", "NFD"], ...] = ("NFC",)

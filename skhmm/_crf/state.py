@@ -1,0 +1,31 @@
+"""A fitted conditional random field."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from skhmm._crf.config import CRFConfig
+from skhmm._crf.weights import Weights
+from skhmm._hmm.state import HMMState
+from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._validation.checks import Symbol
+
+
+@dataclass(frozen=True, eq=False)
+class CRFState:
+    config: CRFConfig
+    classes: list[Symbol]
+    weights: Weights
+    hmm: HMMState | None
+    model: Any  # A tagger's or a segmenter's, made from the above.
+
+    @property
+    def scheme(self) -> str | None:
+        return self.config.scheme
+
+    @property
+    def paired(self) -> bool:
+        return self.config.paired
+
+    def weighted_lexicon(self, words: list[str]) -> WeightedLexicon:
+        assert self.hmm is not None  # A segmenter always has one.
+        return self.hmm.weighted_lexicon(words)
