@@ -26,6 +26,10 @@ from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._structures.hashing import index_keys, mix
 from skhmm._validation.checks import batch_cuts
 
+# The label of a position whose tag is not known.
+UNKNOWN = -1
+# The weight of an illegal step between known labels, which is taken only if no path is legal.
+_ILLEGAL = 1e-30
 # The sum of squares that AdaGrad starts from, so that a faint first gradient takes a short step.
 _FIRST_SQUARE = 0.1
 # A feature keeps all its cells if it occurs at least once for every so many labels.
@@ -61,7 +65,10 @@ def batches(lengths: np.ndarray, size: int) -> list[slice]:
 
 
 class Trainer:
-    """Weights, and the sum of the squared gradients of each. No sentence may be empty."""
+    """Weights, and the sum of the squared gradients of each. No sentence may be empty.
+
+    Where labels are `UNKNOWN`, the likelihood is that of all the paths that the others allow.
+    """
 
     def __init__(
         self, features: Features, labels: np.ndarray, legal: np.ndarray, schedule: Schedule
@@ -100,11 +107,21 @@ class Trainer:
         *arrays, labels = _draw(self.corpus, sentences, dropped, seed)
         batch = Features(*arrays)
         nodes = to_weights(score(batch, self.places, self._padded, self.n_labels))
-        lattice = chain(batch.lengths, nodes, step_weights(self.steps, self._legal_steps))
+        steps = step_weights(self.steps, self._legal_steps)
         expected_transitions = np.zeros(len(self.steps))
-        marginals, _ = posteriors(lattice, self.n_labels, expected_transitions)
+        marginals, _ = posteriors(
+            chain(batch.lengths, nodes, steps), self.n_labels, expected_transitions
+        )
+        gold, known = labels, labels != UNKNOWN
+        if not known.all():
+            nodes[:-1][known] = np.arange(self.n_labels) == labels[known, None]
+            lattice = chain(batch.lengths, nodes, np.where(self._legal_steps, steps, _ILLEGAL))
+            allowed_transitions = np.zeros(len(steps))
+            marginals -= posteriors(lattice, self.n_labels, allowed_transitions)[0]
+            expected_transitions -= allowed_transitions
+            gold = np.full_like(labels, UNKNOWN)  # Nothing is left to subtract.
         errors = _subtract_gold(
-            batch.lengths, labels, marginals, expected_transitions, self._step_numbers
+            batch.lengths, gold, marginals, expected_transitions, self._step_numbers
         )
         _descend(batch, labels, errors, self.places, self.cells, self.squares, rate, negligible)
         self.step_squares += expected_transitions * expected_transitions
@@ -172,6 +189,8 @@ def _find_places(
                     continue
                 left = position - before
                 for at in range(max(left, start), min(left + width, stop)):
+                    if labels[at] == UNKNOWN:
+                        continue
                     place = (at - left) * n_labels + labels[at]
                     cell, end = starts[number], starts[number] + sizes[number]
                     while cell < end and places[cell] != place:
@@ -226,9 +245,10 @@ def _subtract_gold(
                 error = marginals[position, label] - (label == labels[position])
                 # The square of a tiny error would be subnormal, which is slow.
                 errors[unsigned(position * n_labels + label)] = error * (abs(error) > 1e-9)
-            expected_transitions[step_numbers[previous, labels[position]]] -= 1
-            previous = labels[position]
-        expected_transitions[step_numbers[previous, n_labels]] -= 1
+            label = labels[position]
+            expected_transitions[step_numbers[previous, label]] -= label != UNKNOWN
+            previous = label
+        expected_transitions[step_numbers[previous, n_labels]] -= previous != UNKNOWN
     return errors
 
 
@@ -256,7 +276,7 @@ def _descend(
     # Before each position, how many are worth an update.
     n_wrong = np.zeros(len(labels) + 1, np.int64)
     for position, label in enumerate(labels):
-        is_wrong = -errors[position * n_labels + label] > negligible
+        is_wrong = label == UNKNOWN or -errors[position * n_labels + label] > negligible
         n_wrong[position + 1] = n_wrong[position] + is_wrong
     stop = 0
     for length in lengths:
