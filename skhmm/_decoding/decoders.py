@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from skhmm._decoding.interface import SegmentModel, TagModel
+from skhmm._decoding.interface import UNFIXED, SegmentModel, TagModel
+from skhmm._decoding.user_tags import UserTags
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import spare_for_pruned
 from skhmm._segmentation.answers import character_marginals, spell_words, word_spans
@@ -71,8 +72,14 @@ def split(flat: Any, lengths: Any) -> list[Any]:
 class TagDecoder:
     unit = "tokens"
 
-    def __init__(self, model: TagModel, classes: Sequence[Symbol], paired: bool) -> None:
-        self.model = model
+    def __init__(
+        self,
+        model: TagModel,
+        classes: Sequence[Symbol],
+        paired: bool,
+        user_tags: UserTags | None = None,
+    ) -> None:
+        self.model, self.user_tags = model, user_tags
         self.n_labels = len(classes)
         self.chunk_size, self.max_length = _CHUNK_POSITIONS, MAX_TOKENS
         if not model.prunes:
@@ -82,16 +89,18 @@ class TagDecoder:
         self._classes = np.array(classes, dtype=object)
 
     def best_at_once(self, chunk: Chunk) -> list[Any] | None:
-        path = self.model.best_path(chunk.items) if chunk.fixed is None else None
+        is_free = chunk.fixed is None and self.user_tags is None
+        path = self.model.best_path(chunk.items) if is_free else None
         return None if path is None else self.answers(chunk, None, path)
 
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
         return self.model.read(chunk.items, chunk.first), lengths_of(chunk.items)
 
     def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
-        fixed = None
+        fixed = None if self.user_tags is None else self.user_tags.labels(chunk.items, chunk.first)
         if chunk.fixed is not None:
-            fixed = np.array([label for row in chunk.fixed for label in row], np.int64)
+            own = np.array([label for row in chunk.fixed for label in row], np.int64)[:, None]
+            fixed = own if fixed is None else np.where(own == UNFIXED, fixed, own)
         return self.model.lattice(read, lengths, fixed, relaxed)
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:

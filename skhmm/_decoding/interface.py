@@ -12,7 +12,7 @@ from skhmm._segmentation.units import Alphabet, Units
 from skhmm._segmentation.user_words import Forced
 from skhmm._validation.checks import Rows
 
-# In an array of fixed labels: the model chooses.
+# Fixed labels are a row for each position, of those that it may have. A row of this leaves it free.
 UNFIXED = -1
 
 
@@ -53,6 +53,8 @@ class SegmentModel(Protocol):
 def fix_labels(weights: np.ndarray, fixed: np.ndarray | None) -> np.ndarray:
     """Zero the weights, positions by labels, of all but the fixed labels."""
     if fixed is not None:
-        positions = np.flatnonzero(fixed != UNFIXED)
-        weights[positions] *= fixed[positions, None] == np.arange(weights.shape[1])
+        positions = np.flatnonzero(fixed[:, 0] != UNFIXED)
+        allowed = np.zeros((len(positions), weights.shape[1]), bool)
+        np.put_along_axis(allowed, fixed[positions], True, axis=1)
+        weights[positions] *= allowed
     return weights

@@ -30,7 +30,10 @@ def attempts(
     runs = [(chunk.first, results)]
     if -math.inf in log_weights.tolist():
         if relaxed:
-            cause = "the fixed tags" if chunk.fixed is not None else "the tags seen in training"
+            cause = (
+                "user_tags" if getattr(decoder, "user_tags", None) else "the tags seen in training"
+            )
+            cause = cause if chunk.fixed is None else "the fixed tags"
             raise ValueError(f"Sentence {chunk.first} has no legal tag sequence with {cause}.")
         for index in np.flatnonzero(log_weights == -math.inf).tolist():
             runs += attempts(solver, decoder, chunk.part(index, index + 1), True)

@@ -48,6 +48,9 @@ class CRFTagger(Tagger, ConditionalRandomField):
         The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
     scheme : {"auto", "IOB1", "IOB2", "BIOES", "BILOU", "BMES"} or None, default="auto"
         The chunk scheme whose illegal steps are forbidden, as for `HMMTagger`.
+    user_tags : dict, optional
+        From a word to the tag that it must have, or to a list of those that it may have. It
+        applies without a refit.
     random_state : int, RandomState or None, default=0
         Sets the order of the sentences in training, and which features are dropped from them.
     verbose : int or bool, default=0
@@ -74,12 +77,14 @@ class CRFTagger(Tagger, ConditionalRandomField):
         *,
         alpha: float = 0.3,
         scheme: str | None = "auto",
+        user_tags: Any = None,
         random_state: Any = 0,
         verbose: int = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
         self.scheme = scheme
+        self.user_tags = user_tags
         self.random_state = random_state
         self.verbose = verbose
         self.n_jobs = n_jobs

@@ -37,6 +37,9 @@ class HMMTagger(Tagger, HiddenMarkovModel):
     scheme : {"auto", "IOB1", "IOB2", "BIOES", "BILOU", "BMES"} or None, default="auto"
         The chunk scheme whose illegal steps are forbidden. "auto" takes the strictest one that
         the tags' names fit and 99% of the training chunks obey.
+    user_tags : dict, optional
+        From a word to the tag that it must have, or to a list of those that it may have. It
+        applies without a refit.
     n_jobs : int, optional
         How many joblib workers decode a large batch.
 
@@ -59,11 +62,13 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         model: str = "contextual",
         smoothing: float = 1.0,
         scheme: str | None = "auto",
+        user_tags: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.model = model
         self.smoothing = smoothing
         self.scheme = scheme
+        self.user_tags = user_tags
         self.n_jobs = n_jobs
 
     def _count(

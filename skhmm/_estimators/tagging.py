@@ -1,12 +1,13 @@
 """What every tagger does, however it was trained."""
 
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, TagDecoder
 from skhmm._decoding.interface import UNFIXED
+from skhmm._decoding.user_tags import UserTags, check_user_tags
 from skhmm._estimators.base import ChainEstimator, FittedState
 from skhmm._scoring import span_f1, token_accuracy
 from skhmm._validation.checks import (
@@ -23,12 +24,14 @@ from skhmm._validation.gold import is_cut_otherwise
 
 class Tagger(ChainEstimator):
     _kind = "tagger"
+    _LIVE: ClassVar = {"user_tags": check_user_tags}
 
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(check_rows(X, "X"))
 
     def _new_decoder(self, state: FittedState, **live: Any) -> TagDecoder:
-        return TagDecoder(state.model, state.classes, state.paired)
+        user_tags = UserTags(live["user_tags"], state.classes) if live["user_tags"] else None
+        return TagDecoder(state.model, state.classes, state.paired, user_tags)
 
     def _decoder(self) -> TagDecoder:
         return cast(TagDecoder, super()._decoder())
@@ -47,6 +50,7 @@ class Tagger(ChainEstimator):
             The sentences.
         fixed : list of list of tags, optional
             Shaped like `y`: a tag that the answer must have, or None where the tag is free.
+            It overrules `user_tags`.
 
         Returns
         -------

@@ -119,9 +119,10 @@ class ContextualTagger(ContextualHMM, TagModel):
             path = self._legal_path(candidates, lengths, fixed)
             candidates = widen(candidates, path, facts.columns)
         if fixed is not None:
-            candidates = widen(candidates, fixed, facts.columns)
-            wanted = fixed[owners_of(candidates)]
-            candidates.cells["prob"] *= (wanted == UNFIXED) | (wanted == candidates.cells["tag"])
+            for labels in fixed.T:
+                candidates = widen(candidates, labels, facts.columns)
+            wanted, tags = fixed[owners_of(candidates)], candidates.cells["tag"][:, None]
+            candidates.cells["prob"] *= ((wanted == UNFIXED) | (wanted == tags)).any(axis=1)
         return Lattice(*build_lattice(contexts, pairs, known, lengths, candidates))
 
     def _legal_path(
@@ -131,8 +132,7 @@ class ContextualTagger(ContextualHMM, TagModel):
         weights = np.tile(self._prior * RARE_PROB, (len(candidates.words) + 1, 1))
         weights[owners_of(candidates), candidates.cells["tag"]] += candidates.cells["prob"]
         steps = chain_steps(self._tables.contexts.bigrams.T.astype(np.float64))
-        path, _ = best_paths(chain(lengths, fix_labels(weights, fixed), steps))
-        return path if fixed is None else np.where(fixed == UNFIXED, path, fixed)
+        return best_paths(chain(lengths, fix_labels(weights, fixed), steps))[0]
 
     def log_likelihoods(self, read: Tokens, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
         return totals + self._word_probs.log_sums(*read, lengths)
