@@ -15,7 +15,6 @@ import pytest
 import skhmm
 from skhmm._numba.cache import _fingerprint
 from skhmm._numba.compile import DirectCall, _supported, inlined, kernel
-from skhmm._numba.lanes import LANES
 from skhmm._numba.vectors import picker
 
 # Every kernel is compiled the same way, so one that compiles in a moment stands for them all.
@@ -56,12 +55,12 @@ def copy_package(folder):
 
 def test_the_key_covers_what_a_kernel_uses_and_no_more():
     def key(source):
-        names = {"kernel": kernel, "inlined": inlined, "np": np, "picker": picker, "LANES": LANES}
+        names = {"kernel": kernel, "inlined": inlined, "np": np, "picker": picker}
         exec(source, names)
         return _fingerprint(names["f"].py_func)
 
     source = """
-SIZE, TABLE, UNUSED, pick = 3, np.arange(4), 5, picker([0] * 16, LANES)
+SIZE, TABLE, UNUSED, pick = 3, np.arange(4), 5, picker([0] * 16)
 helper = inlined(lambda a: pick(a) + TABLE[SIZE] + 7)
 f = kernel(lambda a: helper(a))
 """

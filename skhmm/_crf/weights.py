@@ -14,7 +14,7 @@ from skhmm._inference.lattice import chain_steps
 from skhmm._inference.scores import to_weights
 from skhmm._numba.compile import inlined, kernel, uncompiled, unsigned
 from skhmm._numba.hints import no_unroll, prefetch
-from skhmm._numba.lanes import N_LANES, load, repeat, store
+from skhmm._numba.vectors import N_LANES, load, splat, store
 from skhmm._structures.hashing import ABSENT, AHEAD, find_all, table_of
 
 # A row is one number. From the top: its first cell, its number of cells, and its window.
@@ -109,7 +109,7 @@ def _add(
     scores, cells = scores[unsigned(base) :], cells[unsigned(first) :]
     for block in range((size + N_LANES - 1) // N_LANES):
         no_unroll()
-        factors = repeat(value) * load(_IN_USE, min(size - block * N_LANES, N_LANES))
+        factors = splat(np.float32(value)) * load(_IN_USE, min(size - block * N_LANES, N_LANES))
         store(scores, block, load(scores, block) + factors * load(cells, block))
 
 

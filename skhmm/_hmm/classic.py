@@ -17,9 +17,9 @@ from skhmm._hmm.segmenter.recipe import SegmenterRecipe
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import Lattice, chain, chain_fields, chain_steps
 from skhmm._inference.scores import as_weights
-from skhmm._numba.blocks import BLOCK, read, splat, write
 from skhmm._numba.compile import DirectCall, kernel, unsigned
 from skhmm._numba.hints import no_unroll
+from skhmm._numba.vectors import BLOCK, load_at, splat, store_at
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import SYMBOL, Alphabet, Units
 from skhmm._structures.hashing import ABSENT
@@ -159,8 +159,8 @@ def _emissions(tables: _Sparse, symbols: np.ndarray) -> np.ndarray:
         known, row = 0 <= symbol < len(offsets) - 1, position * width
         for label in range(0, width, BLOCK):
             no_unroll()
-            block = read(defaults, label, min(width - label, BLOCK))
-            write(table, row + label, block if known else splat(unseen))
+            block = load_at(defaults, label, min(width - label, BLOCK))
+            store_at(table, row + label, block if known else splat(unseen))
         if known:
             for cell in range(offsets[unsigned(symbol)], offsets[unsigned(symbol + 1)]):
                 no_unroll()

@@ -16,22 +16,18 @@ from skhmm._inference.lattice import (
     Lattice,
     layer_size,
 )
-from skhmm._numba.blocks import (
+from skhmm._numba.compile import inlined, kernel, signed, unsigned
+from skhmm._numba.marks import MARK_BASE, MAX_MARK, marked, store_marks, unmarked
+from skhmm._numba.vectors import (
     BLOCK,
-    MARK_BASE,
-    MAX_MARK,
     any_between,
     any_nonzero_below,
-    high_twice,
-    larger,
-    low_twice,
-    marked,
-    read,
+    load_at,
+    maximum,
+    picker,
     splat,
-    unmarked,
-    write,
+    store_at,
 )
-from skhmm._numba.compile import inlined, kernel, signed, unsigned
 
 # A layer is rescaled when its greatest value leaves this range.
 _LOW, _HIGH = 1e-100, 1e20
@@ -40,6 +36,7 @@ PLAIN, RESCALED, FAINT = range(3)
 # Enough values for a sweep that never looks back further than one layer, and for one that does.
 _FEW_VALUES, ALL_VALUES = 4 * MAX_LAYER, 2**62
 # In a segmenter's layer each of eight nodes has two ways in. These are the nodes they come from.
+_low_twice, _high_twice = picker([0, 0, 1, 1, 2, 2, 3, 3]), picker([4, 4, 5, 5, 6, 6, 7, 7])
 _EACH_TWICE = MARK_BASE + np.arange(BLOCK).repeat(2)
 
 
@@ -79,7 +76,7 @@ def _noted(found: Any, sources: np.ndarray, here: int, add: bool) -> Any:
     """Each maximum carries the number of its source in its last bits. Move it to `sources`."""
     if add:
         return found
-    write(sources, here, found)
+    store_marks(sources, here, found)
     return unmarked(found)
 
 
@@ -87,14 +84,14 @@ def _noted(found: Any, sources: np.ndarray, here: int, add: bool) -> Any:
 def _into_four_pairs(lattice: Lattice, layer: int, last: Any, add: bool) -> Any:
     """Return the values of a segmenter's layer of eight nodes, given the `last` layer's eight."""
     step = lattice.layers[layer, FIRST_STEP]
-    weights = read(lattice.weights, lattice.layers[layer, FIRST_NODE], BLOCK)
+    weights = load_at(lattice.weights, lattice.layers[layer, FIRST_NODE], BLOCK)
     # Steps times weights does not depend on `last`, so the processor can work it out early.
-    low = low_twice(last) * (read(lattice.edge_weights, step, BLOCK) * weights)
-    high = high_twice(last) * (read(lattice.edge_weights, step + BLOCK, BLOCK) * weights)
+    low = _low_twice(last) * (load_at(lattice.edge_weights, step, BLOCK) * weights)
+    high = _high_twice(last) * (load_at(lattice.edge_weights, step + BLOCK, BLOCK) * weights)
     if add:
         return low + high
-    low_marks, high_marks = read(_EACH_TWICE, 0, BLOCK), read(_EACH_TWICE, BLOCK, BLOCK)
-    return larger(marked(low, low_marks), marked(high, high_marks))
+    low_marks, high_marks = load_at(_EACH_TWICE, 0, BLOCK), load_at(_EACH_TWICE, BLOCK, BLOCK)
+    return maximum(marked(low, low_marks), marked(high, high_marks))
 
 
 @inlined
@@ -122,16 +119,16 @@ def _into_groups(
         count, found, marks = min(fan_out - choice, BLOCK), splat(0.0), splat(MARK_BASE + group)
         source, step = before + group, first_step + node
         # Reading these first lets the loop reuse their mask of `count` lanes.
-        weights = read(lattice.weights, first_node + node, count) if weighed else splat(1.0)
+        weights = load_at(lattice.weights, first_node + node, count) if weighed else splat(1.0)
         while True:
-            arriving = splat(old[unsigned(source)]) * read(scratch.plain_steps, step, count)
-            found = found + arriving if add else larger(found, marked(arriving, marks))
+            arriving = splat(old[unsigned(source)]) * load_at(scratch.plain_steps, step, count)
+            found = found + arriving if add else maximum(found, marked(arriving, marks))
             source, step, marks = source + groups, step + size, marks + splat(groups)
             if source >= stop:
                 break
         found = _noted(found, scratch.sources, here + node, add) * weights
-        write(values, start + node, found)
-        tops, faint = larger(tops, found), faint | any_nonzero_below(found, LEAST_VALUE)
+        store_at(values, start + node, found)
+        tops, faint = maximum(tops, found), faint | any_nonzero_below(found, LEAST_VALUE)
         node, choice = node + count, choice + count
         group, choice = group + (choice == fan_out), choice * (choice < fan_out)
     return tops, faint
@@ -183,7 +180,7 @@ def sweep(lattice: Lattice, sentence: int, scratch: Scratch, add: bool) -> tuple
     """
     values, sources = scratch.values, scratch.sources
     layers, last = lattice.layers, splat(1.0)
-    write(values, 0, last)
+    store_at(values, 0, last)
     before, free, here, log_scale, faint = signed(0), signed(1), signed(1), 0.0, False
     for layer in range(lattice.bounds[sentence], lattice.bounds[sentence + 1]):
         row, tops = unsigned(layer), last
@@ -193,13 +190,13 @@ def sweep(lattice: Lattice, sentence: int, scratch: Scratch, add: bool) -> tuple
             faint = True
         elif (layers[row, FAN_IN] == 2) & (layers[row, GROUPS] == 4) & (size == BLOCK):
             last = _noted(_into_four_pairs(lattice, row, last, add), sources, here, add)
-            write(values, start, last)
+            store_at(values, start, last)
             tops, faint = last, any_nonzero_below(last, LEAST_VALUE)
         else:
             tops, faint = _into_groups(
                 lattice, row, scratch, values, before, values, start, here, add, True
             )
-            last = read(values, start, BLOCK)
+            last = load_at(values, start, BLOCK)
         kind = PLAIN
         if faint | any_between(tops, _HIGH, math.inf) | ~any_between(tops, _LOW, math.inf):
             redone = faint
@@ -207,7 +204,7 @@ def sweep(lattice: Lattice, sentence: int, scratch: Scratch, add: bool) -> tuple
                 _into_faint(lattice, row, scratch, values[before:free], values[start:], here, add)
             log_top, faint = rescale(values[start : start + size])
             log_scale, kind = log_scale + log_top, FAINT if redone | faint else RESCALED
-            last = read(values, start, BLOCK)
+            last = load_at(values, start, BLOCK)
         if add:
             sources[unsigned(here)] = kind
         before, free, here = start, start + size, here + size

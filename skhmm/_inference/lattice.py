@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._numba.blocks import MAX_MARK
 from skhmm._numba.compile import inlined, kernel, unsigned
+from skhmm._numba.marks import MAX_MARK
 
 # The columns of `Lattice.layers`.
 FAN_IN, GROUPS, FAN_OUT, FIRST_NODE, FIRST_STEP = range(5)

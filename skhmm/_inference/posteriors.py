@@ -13,9 +13,9 @@ from skhmm._inference.forward import (
     sweep,
 )
 from skhmm._inference.lattice import Lattice, first_way
-from skhmm._numba.blocks import BLOCK, read, splat, total_of
 from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._numba.hints import no_unroll
+from skhmm._numba.vectors import BLOCK, load_at, splat, sum_of
 
 
 @kernel
@@ -78,9 +78,9 @@ def _backward(
             for node in range(0, fan_out, BLOCK):
                 no_unroll()
                 count = min(fan_out - node, BLOCK)
-                ways = read(beta, here + group * fan_out + node, count)
-                leaving = leaving + ways * read(steps, step + node, count)
-            beta[unsigned(before + source)] = total_of(leaving)
+                ways = load_at(beta, here + group * fan_out + node, count)
+                leaving = leaving + ways * load_at(steps, step + node, count)
+            beta[unsigned(before + source)] = sum_of(leaving)
             group = (group + 1) * (group + 1 < groups)
         total = 1.0
         if kinds[unsigned(here)] == RESCALED:

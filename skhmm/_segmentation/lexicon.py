@@ -7,7 +7,7 @@ import numpy as np
 
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._numba.hints import choose, no_unroll
-from skhmm._numba.lanes import N_LANES, load, maximum, repeat, store
+from skhmm._numba.vectors import N_LANES, load, maximum, splat, store
 from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Units
 from skhmm._segmentation.user_words import spell_as
 from skhmm._structures.hashing import ABSENT, find_all, pair_key
@@ -85,13 +85,13 @@ def _match(
 ) -> None:
     matches = _Matches(wide[0], narrow[0], wide[1], narrow[1], narrow[2])
     for row in range(len(gains)):
-        store(gains, row, repeat(1))
+        store(gains, row, splat(np.float32(1)))
     count, size = _begin(characters, units, table, matches), 2
     while count:
         find_all(table, matches.keys[:count])
         count, n_words = _grow(characters, units, table, matches, count)
         for word in matches.words[:n_words]:
-            gain = repeat(np.int32(word >> _GAIN_SHIFT).view(np.float32))
+            gain = splat(np.int32(word >> _GAIN_SHIFT).view(np.float32))
             for place in range(size):
                 no_unroll()
                 row = (word & _NODE_MASK) + 1 - size + place

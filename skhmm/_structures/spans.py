@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._numba.blocks import BLOCK, pack
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._numba.hints import choose, no_unroll
+from skhmm._numba.vectors import BLOCK, pack
 from skhmm._structures.hashing import ABSENT, empty_table, find, find_all, find_or_add, mix
 
 _PACKED_BITS, _HASHED = 56, 1 << 62

@@ -6,8 +6,7 @@ from skhmm._hmm.segmenter.kneser_ney import TrigramTables, trigram_key
 from skhmm._inference.lattice import layer_bounds, set_layer
 from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._numba.hints import prefetch
-from skhmm._numba.lanes import LANES, N_LANES, load, maximum, repeat, sqrt, store
-from skhmm._numba.vectors import picker
+from skhmm._numba.vectors import N_LANES, load, maximum, picker, splat, sqrt, store
 from skhmm._segmentation.units import CUT, GAP, STATE_OF_CUTS, SYMBOL
 from skhmm._structures.entries import expect_more, read_entry
 from skhmm._structures.hashing import ABSENT, AHEAD, find, find_all, pair_key
@@ -19,9 +18,9 @@ WEIGHTS = np.tile([[1.0, 1.0], [0.0, 1.0], [1.0, 0.0]], 4).ravel()
 
 # A table's row is two halves, each by pair. These spread a half over the patterns.
 _PATTERNS = np.arange(N_LANES)
-_first_half, _second_half = picker(_PATTERNS >> 1, LANES), picker(8 + (_PATTERNS >> 1), LANES)
-_second_half_as_history = picker(8 + (_PATTERNS & 7), LANES)
-_bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel(), LANES)
+_first_half, _second_half = picker(_PATTERNS >> 1), picker(8 + (_PATTERNS >> 1))
+_second_half_as_history = picker(8 + (_PATTERNS & 7))
+_bits_reversed = picker(_PATTERNS.reshape(2, 2, 2, 2).T.ravel())
 _ONLY = np.eye(N_LANES, dtype=np.float32)
 
 
@@ -87,14 +86,14 @@ def _weigh_text(
         entry = entries[place]
         while True:
             pattern, weight, entry = read_entry(entry, tables.trigrams.more)
-            weights = weights + load(_ONLY, pattern & 15) * repeat(weight)
+            weights = weights + load(_ONLY, pattern & 15) * splat(np.float32(weight))
             if entry == ABSENT:
                 break
         if place == len(units):
             # No later unit will bring this bigram's factors.
             weights = weights * _second_half(bigram)
         # The factors repeat one another's evidence. The root makes the odds realistic.
-        weights = sqrt(maximum(weights * load(steps, place), repeat(1e-30)))
+        weights = sqrt(maximum(weights * load(steps, place), splat(np.float32(1e-30))))
         store(steps, place, _bits_reversed(weights))
         b, history = c, bigram
 

@@ -19,7 +19,7 @@ from skhmm._hmm.segmenter.recipe import ContextualRecipe
 from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import NO_FAINT_STEP, Lattice
 from skhmm._numba.compile import DirectCall, kernel
-from skhmm._numba.lanes import N_LANES
+from skhmm._numba.vectors import N_LANES
 from skhmm._segmentation.answers import SpeltWords, spell_words
 from skhmm._segmentation.lexicon import WeightedLexicon, match_gains
 from skhmm._segmentation.units import (

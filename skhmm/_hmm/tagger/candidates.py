@@ -8,7 +8,7 @@ from skhmm._hmm.tagger.clues import N_FEATURES, WORD_CLASS, describe_some
 from skhmm._hmm.tagger.guesser import N_WORK_ROWS, PROBS, Guesser, expect_words, tag_probs
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._numba.hints import no_unroll, prefetch
-from skhmm._numba.lanes import N_LANES, greatest_of, load, maximum, repeat
+from skhmm._numba.vectors import N_LANES, load, max_of, maximum, splat
 from skhmm._structures.hashing import ABSENT, AHEAD, find, find_all, pair_key
 from skhmm._structures.spans import Spans
 
@@ -46,11 +46,11 @@ def no_candidates() -> Candidates:
 @inlined
 def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     """Put a word's candidates at the start of `tags`, which has a place to spare; count them."""
-    best_probs = repeat(0)
+    best_probs = splat(np.float32(0))
     for block in range(len(probs) // N_LANES):
         no_unroll()
         best_probs = maximum(best_probs, load(probs, block))
-    least, count = greatest_of(best_probs) * np.float32(facts.least_odds), 0
+    least, count = max_of(best_probs) * np.float32(facts.least_odds), 0
     for tag in range(len(tags) - 1):
         tags[unsigned(count)] = tag
         count += probs[tag] >= least

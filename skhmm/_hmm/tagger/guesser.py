@@ -24,7 +24,7 @@ from skhmm._hmm.tagger.recipe import GuessRecipe
 from skhmm._hmm.tagger.witten_bell import split_mass
 from skhmm._numba.compile import inlined
 from skhmm._numba.hints import no_unroll, prefetch
-from skhmm._numba.lanes import N_LANES, load, repeat, sqrt, store, sum_of
+from skhmm._numba.vectors import N_LANES, load, splat, sqrt, store, sum_of
 from skhmm._structures.hashing import ABSENT, index_keys
 from skhmm._structures.spans import Spans
 from skhmm._unicode.characters import character_table
@@ -131,7 +131,7 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     for block in range(n_blocks):
         no_unroll()
         for row in range(_BY_SHAPE, N_WORK_ROWS):
-            store(work[row], block, repeat(0))
+            store(work[row], block, splat(np.float32(0)))
     shape_left = _add_chain(guesser, features[SHAPE : SHAPE + 1], work[_BY_SHAPE])
     length_left = _add_chain(guesser, features[LENGTH : LENGTH + 1], work[_BY_LENGTH])
     ending_left = _add_chain(guesser, features[ENDINGS:BEGINNINGS], work[_BY_ENDING])
@@ -139,11 +139,13 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     total = 1e-35
     for block in range(n_blocks):
         no_unroll()
-        by_type = load(guesser.kin[-1], block) + repeat(1e-12)
-        by_shape = load(work[_BY_SHAPE], block) + repeat(shape_left) * by_type
-        by_ending = load(work[_BY_ENDING], block) + repeat(ending_left) * by_shape
-        beginning_odds = load(work[_BY_BEGINNING], block) / by_type + repeat(beginning_left)
-        length_odds = load(work[_BY_LENGTH], block) / by_shape + repeat(length_left)
+        by_type = load(guesser.kin[-1], block) + splat(np.float32(1e-12))
+        by_shape = load(work[_BY_SHAPE], block) + splat(np.float32(shape_left)) * by_type
+        by_ending = load(work[_BY_ENDING], block) + splat(np.float32(ending_left)) * by_shape
+        beginning_odds = load(work[_BY_BEGINNING], block) / by_type + splat(
+            np.float32(beginning_left)
+        )
+        length_odds = load(work[_BY_LENGTH], block) / by_shape + splat(np.float32(length_left))
         store(probs, block, by_ending * sqrt(beginning_odds * length_odds))
         total += sum_of(load(probs, block))
 
@@ -155,7 +157,9 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     each = guessed * guesser.casing_part / max(others, 1.0) if others > 1e-3 * as_type else 0.0
     for block in range(n_blocks):
         no_unroll()
-        store(probs, block, load(probs, block) * repeat((guessed - each * others) / total))
+        store(
+            probs, block, load(probs, block) * splat(np.float32((guessed - each * others) / total))
+        )
     _add_row(guesser, features[CASELESS], each * casings.total, probs)
     if word != ABSENT:
         all_kept = 1e-35
@@ -164,7 +168,9 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
             all_kept += guesser.cells[cell].kept
         _add_row(guesser, word, 1 - each * as_type / all_kept, probs)
         for cell in range(own.start, own.stop):
-            scale = repeat(own.left * guesser.kin_part * guesser.cells[cell].kept / all_kept)
+            scale = splat(
+                np.float32(own.left * guesser.kin_part * guesser.cells[cell].kept / all_kept)
+            )
             kin = guesser.kin[guesser.cells[cell].tag]
             for block in range(n_blocks):
                 no_unroll()
