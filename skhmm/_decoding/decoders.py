@@ -11,6 +11,7 @@ from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import spare_for_pruned
 from skhmm._segmentation.answers import character_marginals, spell_words, word_spans
 from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.patterns import Patterns, impose_patterns
 from skhmm._segmentation.units import GAP, JOIN, STATES, as_given
 from skhmm._segmentation.user_words import NOTHING_FORCED, UserWords, impose_words
 from skhmm._structures.symbols import to_text
@@ -126,20 +127,25 @@ class SegmentDecoder:
         model: SegmentModel,
         user_words: UserWords | None = None,
         lexicon: WeightedLexicon | None = None,
+        patterns: Patterns = (),
     ) -> None:
         self.model = model
         self.max_length = model.max_length
         self.user_words = user_words
         self.lexicon = lexicon
+        self.patterns = patterns
         self._forced = NOTHING_FORCED if user_words is None else user_words.forced
         self._separator = "\n" if user_words is None else user_words.separator
 
     def best_at_once(self, chunk: Chunk) -> list[Any] | None:
+        if self.patterns:
+            return None
         words = self.model.best_words(chunk.items, self.lexicon, self._forced, ord(self._separator))
         return None if words is None else self._rows(*words)
 
     def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
         units = self.model.alphabet.read(chunk.items)
+        impose_patterns(units, self.patterns, chunk.first)
         if self.user_words is not None:
             impose_words(character_table(units.codes), units, self._forced)
         return units, units.lengths
@@ -148,7 +154,14 @@ class SegmentDecoder:
         return self.model.lattice(read, self.lexicon, relaxed)
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        if self.patterns:  # A match may hold any separator.
+            rows = zip(chunk.items, self._spans(chunk, read, path), strict=True)
+            return [[text[start:stop] for start, stop in spans] for text, spans in rows]
         return self._rows(*spell_words(as_given(read, chunk.items), path, ord(self._separator)))
+
+    def _spans(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+        starts, stops, n_words = word_spans(as_given(read, chunk.items), path)
+        return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())
 
     def _rows(self, spelt: np.ndarray, numbers: np.ndarray, n_words: np.ndarray) -> list[Any]:
         # Making strings costs most, so equal words share one, and one split makes them all.
@@ -172,5 +185,4 @@ class SpanDecoder(SegmentDecoder):
         return None
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        starts, stops, n_words = word_spans(as_given(read, chunk.items), path)
-        return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())
+        return self._spans(chunk, read, path)

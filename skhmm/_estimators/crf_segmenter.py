@@ -37,6 +37,9 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         Words that always come out whole. An entry that is a list of words forces that split.
     lexicon : collection of str, optional
         Words that are made likelier, not forced. This is the place for a big word list.
+    patterns : collection of str, optional
+        Regular expressions whose matches come out whole, as web and e-mail addresses, dates and
+        times always do.
     random_state : int, RandomState or None, default=0
         Sets the order of the texts in training, and which features are dropped from them.
     verbose : int or bool, default=0
@@ -64,6 +67,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         alpha: float = 3.0,
         user_words: Any = None,
         lexicon: Any = None,
+        patterns: Any = None,
         random_state: Any = 0,
         verbose: int = 0,
         n_jobs: int | None = None,
@@ -71,6 +75,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         self.alpha = alpha
         self.user_words = user_words
         self.lexicon = lexicon
+        self.patterns = patterns
         self.random_state = random_state
         self.verbose = verbose
         self.n_jobs = n_jobs

@@ -37,6 +37,9 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
         The leftmost match wins, and then the longest.
     lexicon : collection of str, optional
         Words that are made likelier, not forced. This is the place for a big word list.
+    patterns : collection of str, optional
+        Regular expressions whose matches come out whole, as web and e-mail addresses, dates and
+        times always do.
     n_jobs : int, optional
         How many joblib workers decode a large batch.
 
@@ -65,12 +68,14 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
         smoothing: float = 1.0,
         user_words: Any = None,
         lexicon: Any = None,
+        patterns: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.model = model
         self.smoothing = smoothing
         self.user_words = user_words
         self.lexicon = lexicon
+        self.patterns = patterns
         self.n_jobs = n_jobs
 
     def _count(

@@ -9,15 +9,20 @@ from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, SegmentDecoder, SpanDecoder
 from skhmm._estimators.base import ChainEstimator
 from skhmm._scoring import span_f1
+from skhmm._segmentation.patterns import check_patterns
 from skhmm._segmentation.user_words import UserWords, check_lexicon
-from skhmm._validation.checks import check_texts
+from skhmm._validation.checks import check_texts, describe
 from skhmm._validation.gold import read_words
 from skhmm._validation.words import check_spelling
 
 
 class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     _kind = "segmenter"
-    _LIVE: ClassVar = {"user_words": UserWords, "lexicon": check_lexicon}
+    _LIVE: ClassVar = {
+        "user_words": UserWords,
+        "lexicon": check_lexicon,
+        "patterns": check_patterns,
+    }
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # Rows of words fit no DataFrame, and scikit-learn asks each subclass anew.
@@ -36,7 +41,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
             lexicon = (
                 cast(Any, ready).decoder.lexicon if is_same else state.weighted_lexicon(lexicon)
             )
-        return SegmentDecoder(state.model, live["user_words"], lexicon)
+        return SegmentDecoder(state.model, live["user_words"], lexicon, live["patterns"] or ())
 
     def _decoder(self) -> SegmentDecoder:
         return cast(SegmentDecoder, super()._decoder())
@@ -55,6 +60,14 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
             Slices of each text. Nothing but whitespace is left out.
         """
         return self._run(tasks.best, self._decoder(), self._sentences(X))
+
+    def tokenize(self, text: str) -> list[str]:
+        """Cut one string into words, as ``TfidfVectorizer(tokenizer=...)`` and the like expect."""
+        if not isinstance(text, str):
+            raise TypeError(
+                f"tokenize takes one string, got {describe(text)}. For many, call predict."
+            )
+        return self.predict([text])[0]
 
     def transform(self, X: Any) -> list[list[str]]:
         """Cut each text into words, as `predict` does, for the next step of a pipeline."""
@@ -78,7 +91,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         list of list of (start, end)
         """
         words = self._decoder()
-        decoder = SpanDecoder(words.model, words.user_words, words.lexicon)
+        decoder = SpanDecoder(words.model, words.user_words, words.lexicon, words.patterns)
         return self._run(tasks.best, decoder, self._sentences(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -19,18 +19,16 @@ from skhmm._validation.checks import describe, is_ordered, lengths_of
 MAX_WORD_LENGTH = 1000
 
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
+_WORDS = 'words such as ["图书馆"] (skhmm.io.read_words reads a file of them)'
 
 
-def _entries(words: Any, name: str) -> list[Any]:
+def entries_of(words: Any, name: str, wanted: str = _WORDS) -> list[Any]:
     if (
         not isinstance(words, Collection)
         or isinstance(words, str | bytes)
         or hasattr(type(words), "columns")
     ):
-        raise TypeError(
-            f'{name} must be a list or a set of words such as ["图书馆"], got {describe(words)}. '
-            f"skhmm.io.read_words reads a file of them."
-        )
+        raise TypeError(f"{name} must be a list or a set of {wanted}, got {describe(words)}.")
     return list(words)
 
 
@@ -49,7 +47,7 @@ def _check_word(word: Any, index: int, name: str) -> str:
 
 def check_lexicon(words: Any) -> list[str]:
     """Return a lexicon's words. Whitespace always cuts, so it parts an entry into several."""
-    entries = enumerate(_entries(words, "lexicon"))
+    entries = enumerate(entries_of(words, "lexicon"))
     return " ".join([_check_word(word, index, "lexicon") for index, word in entries]).split()
 
 
@@ -79,7 +77,7 @@ class UserWords:
     def __init__(self, words: Any) -> None:
         entries = [
             [_check_word(part, index, "user_words") for part in (e if is_ordered(e) else [e])]
-            for index, e in enumerate(_entries(words, "user_words"))
+            for index, e in enumerate(entries_of(words, "user_words"))
         ]
         joined = [*map("".join, entries)]
         for index, word in enumerate(joined):

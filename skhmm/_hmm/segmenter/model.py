@@ -22,6 +22,7 @@ from skhmm._numba.compile import DirectCall, kernel
 from skhmm._numba.vectors import N_LANES
 from skhmm._segmentation.answers import SpeltWords, spell_words
 from skhmm._segmentation.lexicon import WeightedLexicon, match_gains
+from skhmm._segmentation.patterns import find_suspects
 from skhmm._segmentation.units import (
     N_KINDS,
     START,
@@ -170,8 +171,8 @@ def _segment(
     sizes: np.ndarray,
     separator: int,
 ) -> SpeltWords | None:
-    """Declines text that is not ready. There is always a path."""
-    if not is_ready(characters, codes):
+    """Declines text that is not ready, or may hold an address or a date. There is always a path."""
+    if not is_ready(characters, codes) or len(find_suspects(characters.table, codes, sizes)):
         return None
     units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules), False)
     impose_words(characters.table, units, forced)

@@ -1,0 +1,181 @@
+"""Tokens that are known by their form: addresses, dates, times, and the user's own patterns."""
+
+import time
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import regex
+
+from skhmm._numba.compile import inlined, kernel, unsigned
+from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Units
+from skhmm._segmentation.user_words import entries_of
+from skhmm._structures.symbols import to_text
+from skhmm._unicode.characters import (
+    CATEGORY,
+    DIGITS,
+    N_SPACED,
+    NARROW,
+    NO_SCRIPT,
+    SCRIPT,
+    SPACE,
+    character_table,
+)
+from skhmm._validation.checks import describe
+
+# The processor time that one pattern may take on a chunk of texts, in seconds.
+_SECONDS, _SECONDS_PER_CHARACTER = 1.0, 1e-5
+
+# Every repeat is bounded or ends the match, so that the time is linear.
+_BUILT_IN = regex.compile(
+    r"""
+    (?(DEFINE)
+        (?<letter> [\p{Latin}\p{Cyrillic}\p{Greek}\p{M}0-9] )
+        (?<label> (?&letter) (?:(?&letter)|[-_]){0,62}+ (?<![-_]) )
+        (?<inner> (?&letter) | [-/_~%=&\#+@$*|.,:;!?'] )
+        # Brackets come in pairs, and the punctuation of the sentence stays outside.
+        (?<rest> (?: (?&inner) | \( (?&inner){0,200}+ \) | \[ (?&inner){0,200}+ \] )*
+                 (?<! [.,:;!?'*|] ) )
+        (?<day> 3[01] | [12][0-9] | 0?[1-9] )
+        (?<month> 1[0-2] | 0?[1-9] )
+        (?<year> [12][0-9]{3} )
+        (?<time> (?:2[0-4]|[01]?[0-9]) :[0-5][0-9] (?: :[0-5][0-9] (?:\.[0-9]{1,9})? )? )
+    )
+    (?<! (?&letter) )
+    (?: (?:mailto:)? (?&letter) (?:(?&letter)|[-_.+%']){0,63}+ @
+            (?&label) (?:\.(?&label)){1,8}
+      | (?: [A-Za-z][A-Za-z0-9+]{1,15}:// | (?i:www)\. (?=(?&letter)) ) (?=[^.,:;!?]) (?&rest)
+      | (?:(?&label)\.){1,8} (?:com|org|net|edu|gov|info|io|cn|co\.[a-z]{2})
+            (?:\.[a-z]{2})? (?!(?&letter)) (?::[0-9]{2,5})? (?:/(?&rest))?
+    )
+    # Not a part of a longer code, such as a telephone number.
+    | (?<! [0-9] | [0-9][-/.:] )
+      (?: (?&year) (?<mark>[-/.]) (?&month) \g<mark> (?&day)
+              (?: T (?&time) (?: Z | [-+][0-9]{2}:?[0-9]{2} )? )?
+        | (?&day) (?<mark>[-/.]) (?&day) \g<mark> (?&year)
+        | (?&day) / (?&day) / [0-9]{2}
+      ) (?! [0-9] | [-/.:][0-9] )
+    | (?<! [0-9] | [0-9][.:] ) (?&time) (?! [0-9] | :[0-9] )
+    """,
+    regex.VERBOSE,
+)
+# Full-width forms count as narrow ones, but for those that part the clauses of unspaced text.
+_NARROWED = {
+    code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；！？（）"
+}
+_AT, _COLON, _HYPHEN, _POINT, _SLASH = map(ord, "@:-./")
+
+Patterns = Sequence[regex.Pattern]
+
+
+def check_patterns(patterns: Any) -> Patterns:
+    compiled = []
+    for index, pattern in enumerate(entries_of(patterns, "patterns", r'strings such as [r"#\w+"]')):
+        if not isinstance(pattern, str):
+            raise TypeError(
+                f"Entry {index} of patterns is {describe(pattern)}; give a regular expression "
+                f"as a string, with any flags inside it, such as (?i)."
+            )
+        try:
+            compiled.append(regex.compile(unicodedata.normalize("NFC", pattern)))
+        except (regex.error, ValueError, KeyError, RecursionError) as error:
+            raise ValueError(
+                f"Entry {index} of patterns, {describe(pattern)}, is not a regular expression: "
+                f"{error}."
+            ) from None
+    return compiled
+
+
+def impose_patterns(units: Units, patterns: Patterns = (), first: int = 0) -> None:
+    """Set the gaps in and around each match. `first` numbers the texts in errors.
+
+    Of matches that overlap the leftmost wins, and then the longest.
+    """
+    found = [*_built_in_matches(units), *_matches(units, patterns, first)]
+    if not found:
+        return
+    starts, stops = zip(*found, strict=True)
+    # A match takes in the rest of a grapheme cluster, and leaves out whitespace at its ends.
+    firsts = np.searchsorted(units.table[:, STOP], starts, "right")
+    ends = np.searchsorted(units.table[:, START], stops)
+    order, gaps, taken = np.lexsort((-ends, firsts)), units.table[:, GAP], 0
+    for unit, end in zip(firsts[order].tolist(), ends[order].tolist(), strict=True):
+        if taken <= unit < end:
+            gaps[unit : end - 1], taken = JOIN, end
+            gaps[unit - 1] = gaps[end - 1] = CUT
+
+
+def _matches(units: Units, patterns: Patterns, first: int) -> Iterator[tuple[int, int]]:
+    if not patterns:
+        return
+    joined, bounds = to_text(units.codes), [0, *np.cumsum(units.sizes).tolist()]
+    for index, pattern in enumerate(patterns):
+        deadline = time.process_time() + _SECONDS + _SECONDS_PER_CHARACTER * len(joined)
+        for number, (start, stop) in enumerate(pairwise(bounds), first):
+            left = max(deadline - time.process_time(), 0)
+            try:
+                matches = pattern.finditer(joined[start:stop], concurrent=False, timeout=left)
+                spans = [match.span() for match in matches]
+            except (TimeoutError, MemoryError):
+                raise ValueError(
+                    f"Entry {index} of patterns, {describe(pattern.pattern)}, takes too long on "
+                    f"text {number}. Avoid a repeat whose parts can match the same characters, "
+                    f"as in (a|aa)+, or make it possessive with a further +."
+                ) from None
+            yield from ((start + i, start + j) for i, j in spans if i < j)
+
+
+def _built_in_matches(units: Units) -> Iterator[tuple[int, int]]:
+    suspects = find_suspects(character_table(units.codes), units.codes, units.sizes)
+    for start, stop in suspects.tolist():
+        for match in _BUILT_IN.finditer(to_text(units.codes[start:stop]).translate(_NARROWED)):
+            yield start + match.start(), start + match.end()
+
+
+@kernel
+def find_suspects(characters: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the stretches that may hold a built-in kind, which spares the rest a slow search."""
+    suspects, count, stop = np.empty((len(codes) // 2, 2), np.int64), 0, 0
+    for size in sizes:
+        done, stop = stop, stop + size
+        while True:
+            mark = _next_mark(characters, codes, done + 1, stop - 1)
+            if mark == stop - 1:
+                break
+            start, end = mark, mark + 1
+            while start > done and _is_inside(characters, codes[start - 1]):
+                start -= 1
+            while end < stop and _is_inside(characters, codes[end]):
+                end += 1
+            suspects[count, 0], suspects[count, 1] = start, end
+            done, count = end, count + 1
+    return suspects[:count]
+
+
+@inlined
+def _is_inside(characters: np.ndarray, code: int) -> bool:
+    """Whether a character is neither whitespace nor a letter of a script without spaces."""
+    is_unspaced = N_SPACED <= characters[code, SCRIPT] < NO_SCRIPT
+    return characters[code, CATEGORY] != SPACE and not is_unspaced
+
+
+@inlined
+def _next_mark(characters: np.ndarray, codes: np.ndarray, start: int, stop: int) -> int:
+    """Find a mark that stands as it does in an address, a date or a time; or return `stop`."""
+    for index in range(start, stop):
+        mark = characters[unsigned(codes[unsigned(index)]), NARROW]
+        if mark != _AT and mark != _COLON and not _HYPHEN <= mark <= _SLASH:
+            continue
+        before, after = characters[codes[index - 1], SCRIPT], characters[codes[index + 1], SCRIPT]
+        if mark == _AT or (mark == _SLASH and characters[codes[index - 1], NARROW] == _COLON):
+            return index
+        if mark == _POINT and before == after == DIGITS:
+            # A decimal number has one point, and a date has a second close to it.
+            for other in range(index + 2, min(index + 4, stop)):
+                if characters[codes[other], NARROW] == _POINT:
+                    return index
+        elif before == after == DIGITS or (mark == _POINT and max(before, after) < N_SPACED):
+            return index
+    return stop
