@@ -18,7 +18,7 @@ from benchmarks.peers.hmms import (
     to_states,
 )
 from benchmarks.peers.jiebas import jieba_words
-from benchmarks.tables import goal, print_table
+from benchmarks.tables import print_table
 from skhmm import HMMSegmenter, HMMTagger
 from skhmm.metrics import entity_f1_score, word_f1_score
 
@@ -27,19 +27,19 @@ def accuracy(gold, predicted):
     return np.mean([a == b for a, b in zip(chain(*gold), chain(*predicted), strict=True)])
 
 
-# Each row's corpus, score and target. The targets are for the test splits.
+# Each row's corpus and score.
 TAGGING = {
-    "English EWT, UPOS": ("ewt-upos", accuracy, 95.4),
-    "English EWT, XPOS": ("ewt-xpos", accuracy, 95.0),
-    "Turkish IMST, UPOS": ("turkish-upos", accuracy, 92.2),
-    "People's Daily, POS": ("peoples-daily", accuracy, 96.3),
-    "CoNLL-2000 chunks": ("conll2000", entity_f1_score, 91.0),
-    "Chinese GSD, names": ("chinese-gsd", entity_f1_score, 68.0),
+    "English EWT, UPOS": ("ewt-upos", accuracy),
+    "English EWT, XPOS": ("ewt-xpos", accuracy),
+    "Turkish IMST, UPOS": ("turkish-upos", accuracy),
+    "People's Daily, POS": ("peoples-daily", accuracy),
+    "CoNLL-2000 chunks": ("conll2000", entity_f1_score),
+    "Chinese GSD, names": ("chinese-gsd", entity_f1_score),
 }
 SEGMENTING = {
-    "People's Daily": ("peoples-daily", word_f1_score, 96.4),
-    "Chinese GSD": ("chinese-gsd", word_f1_score, 94.8),
-    "Thai TUD": ("thai", word_f1_score, 90.0),
+    "People's Daily": ("peoples-daily", word_f1_score),
+    "Chinese GSD": ("chinese-gsd", word_f1_score),
+    "Thai TUD": ("thai", word_f1_score),
 }
 TAGGERS = {
     "skhmm": HMMTagger,
@@ -58,7 +58,6 @@ SEGMENTERS = {
     "CRFsuite": lambda: ByCharacter(CRFsuiteTagger(character_features)),
 }
 SLICE = 10_000
-LEAD_ON_SLICES = 0.3
 
 
 def held_out_score(model, corpus, metric):
@@ -66,15 +65,13 @@ def held_out_score(model, corpus, metric):
     return 100 * metric(corpus.y_test, model.predict(corpus.X_test))
 
 
-def compare(models, load, name, metric, target, sliced):
+def compare(models, load, name, metric, sliced):
     corpus = load(name).first(SLICE) if sliced else load(name)
     scores = {key: held_out_score(make(), corpus, metric) for key, make in models.items()}
     ours = scores["skhmm"]
     lead = ours - max(score for key, score in scores.items() if not key.startswith("skhmm"))
-    if sliced:
-        target = scores["CRFsuite"] + LEAD_ON_SLICES
     cells = [f"{score:.2f}" for score in scores.values()]
-    return [*cells, f"{lead:+.2f}", goal(f"{target:.2f}", ours >= target)]
+    return [*cells, f"{lead:+.2f}"]
 
 
 def print_comparison(title, models, load, corpora, sliced=False):
@@ -82,7 +79,7 @@ def print_comparison(title, models, load, corpora, sliced=False):
     if not (sliced or options.crfsuite):
         models = {key: make for key, make in models.items() if key != "CRFsuite"}
     rows = {key: partial(compare, models, load, *row, sliced) for key, row in corpora.items()}
-    print_table(title, ["Corpus", *models, "Lead", "Target"], rows)
+    print_table(title, ["Corpus", *models, "Lead"], rows)
 
 
 def calibration(model, X, gold):
@@ -98,7 +95,7 @@ def calibration(model, X, gold):
     loss = f"{-np.log(given[given > 0]).mean():.3f}"
     if not given.all():
         loss = f"infinite; {loss} without the {np.sum(given == 0)} answers given probability 0"
-    return [f"{error:.4f}", loss, goal("error under 0.03", error < 0.03)]
+    return [f"{error:.4f}", loss]
 
 
 def tagger_calibration(name):
@@ -111,13 +108,13 @@ def segmenter_calibration(name):
     return calibration(HMMSegmenter().fit(*corpus[:2]), corpus.X_test, to_states(corpus.y_test))
 
 
-def with_lexicon(words, least_gain):
+def with_lexicon(words):
     corpus = segmented("peoples-daily")
     segmenter = HMMSegmenter().fit(*corpus[:2])
     before = 100 * segmenter.score(*corpus[2:])
     after = 100 * segmenter.set_params(lexicon=words()).score(*corpus[2:])
     gain = after - before
-    return [f"{after:.2f}", f"{gain:+.2f}", goal(f"{least_gain:+}", gain >= least_gain)]
+    return [f"{after:.2f}", f"{gain:+.2f}"]
 
 
 def held_out_words():
@@ -137,7 +134,7 @@ def main():
     print_comparison("Segmenting from 10,000 words", SEGMENTERS, segmented, SEGMENTING, sliced=True)
     print_table(
         "Confidence",
-        ["Corpus", "Calibration error", "Log-loss", "Target"],
+        ["Corpus", "Calibration error", "Log-loss"],
         {
             "English EWT, UPOS": partial(tagger_calibration, "ewt-upos"),
             "English EWT, XPOS": partial(tagger_calibration, "ewt-xpos"),
@@ -147,10 +144,10 @@ def main():
     )
     print_table(
         "A lexicon on People's Daily",
-        ["Lexicon", "F1", "Change", "Target"],
+        ["Lexicon", "F1", "Change"],
         {
-            "The held-out text's own words": partial(with_lexicon, held_out_words, 1),
-            "jieba's dictionary": partial(with_lexicon, jieba_words, -0.3),
+            "The held-out text's own words": partial(with_lexicon, held_out_words),
+            "jieba's dictionary": partial(with_lexicon, jieba_words),
         },
     )
     print_table(

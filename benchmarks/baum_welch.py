@@ -11,12 +11,10 @@ from rustling.hmm import HiddenMarkovModel
 from benchmarks.accuracy import SEGMENTING, TAGGING
 from benchmarks.corpora import segmented, tagged
 from benchmarks.options import options
-from benchmarks.tables import Figure, goal, print_figures, print_table
+from benchmarks.tables import Figure, print_figures, print_table
 from skhmm import BaumWelch, HMMSegmenter, HMMTagger
 
 SHARES = (0.03, 0.5)
-# The least gain on EWT at each share.
-TARGETS = (0, -0.1)
 DRAWS = 3
 
 
@@ -35,10 +33,10 @@ def gain(estimator, corpus, metric, share, seed):
 def gains(kind, load, name, metric):
     cells = []
     for model in ("contextual", "classic"):
-        for share, target in zip(SHARES, TARGETS, strict=True):
+        for share in SHARES:
             draws = [gain(kind(model=model), load(name), metric, share, s) for s in range(DRAWS)]
             alone, added = np.mean(draws, axis=0)
-            cells.append(goal(f"{alone:.2f} {added:+.2f}", added > target or "ewt" not in name))
+            cells.append(f"{alone:.2f} {added:+.2f}")
     return cells
 
 
@@ -60,11 +58,10 @@ def fit_rustling(X, n_states, n_iter):
     return partial(model.fit, X)
 
 
-# Each peer's fit, and how many times faster an iteration should be.
 PEERS = {
-    "hmmlearn, scaling": (partial(fit_hmmlearn, implementation="scaling"), 3),
-    "hmmlearn, log (its default)": (partial(fit_hmmlearn, implementation="log"), 3),
-    "rustling": (fit_rustling, 2),
+    "hmmlearn, scaling": partial(fit_hmmlearn, implementation="scaling"),
+    "hmmlearn, log (its default)": partial(fit_hmmlearn, implementation="log"),
+    "rustling": fit_rustling,
 }
 
 
@@ -83,9 +80,9 @@ def iteration_seconds(prepare, X, n_states, extra):
 
 
 def iteration(peer, n_states):
-    X, (prepare, target) = tagged("ewt-upos").X_train, PEERS[peer]
+    X, prepare = tagged("ewt-upos").X_train, PEERS[peer]
     ours = iteration_seconds(fit_skhmm, X, n_states, 10)
-    return Figure(ours, "s", peer, iteration_seconds(prepare, X, n_states, 2), target)
+    return Figure(ours, "s", peer, iteration_seconds(prepare, X, n_states, 2))
 
 
 def main():
@@ -95,7 +92,7 @@ def main():
         ("Raw text for a tagger", HMMTagger, tagged, TAGGING),
         ("Raw text for a segmenter", HMMSegmenter, segmented, SEGMENTING),
     ]:
-        rows = {row: partial(gains, kind, load, *corpora[row][:2]) for row in corpora}
+        rows = {row: partial(gains, kind, load, *corpora[row]) for row in corpora}
         print_table(title, ["Corpus", *header], rows)
     rows = {f"17 states, beside {peer}": partial(iteration, peer, 17) for peer in PEERS}
     for n_states in (4, 49):

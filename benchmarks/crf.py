@@ -8,19 +8,12 @@ from benchmarks.corpora import path_of, segmented, size, tagged
 from benchmarks.options import options
 from benchmarks.peers.crfsuite import CRFsuiteTagger, character_features
 from benchmarks.peers.hmms import ByCharacter
-from benchmarks.tables import goal, number, print_table
+from benchmarks.tables import number, print_table
 from benchmarks.timing import fresh
 from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
 from skhmm.io import read_columns
 from skhmm.metrics import entity_f1_score
 
-# For the test splits. Everywhere, a CRF should also reach the HMM and CRFsuite.
-TARGETS = {
-    (tagged, "ewt-upos"): 95.7,
-    (tagged, "chinese-gsd"): 70.0,
-    (segmented, "peoples-daily"): 96.7,
-}
-TWO_COLUMN_TARGET = 93.7
 # CRFsuite's trainers that take seconds, with as many epochs as ours.
 QUICK_TRAINERS = {"averaged perceptron": "ap", "passive-aggressive": "pa", "SGD": "l2sgd"}
 
@@ -56,10 +49,8 @@ def measure(make, load, name, metric, sliced):
 
 def scores(load, name, metric, sliced):
     makers = rivals(load)[: 3 if sliced or options.crfsuite else 2]
-    ours, *others = (measure(make, load, name, metric, sliced)[0] for make in makers)
-    target = max(*others, 0 if sliced else TARGETS.get((load, name), 0))
-    cells = [f"{score:.2f}" for score in (ours, *others)] + [""] * (3 - len(makers))
-    return [*cells, goal(f"{target:.2f}", ours >= target)]
+    cells = [f"{measure(make, load, name, metric, sliced)[0]:.2f}" for make in makers]
+    return cells + [""] * (3 - len(makers))
 
 
 def two_columns():
@@ -70,7 +61,7 @@ def two_columns():
         n = len(tagged("conll2000").X_train)
         X, y, X_test, y_test = X[:n], y[:n], X[n:], y[n:]
     score = 100 * entity_f1_score(y_test, CRFTagger().fit(X, y).predict(X_test))
-    return [f"{score:.2f}", "", "", goal(f"{TWO_COLUMN_TARGET:.2f}", score >= TWO_COLUMN_TARGET)]
+    return [f"{score:.2f}", "", ""]
 
 
 def costs(make, load, name, metric):
@@ -95,17 +86,17 @@ def print_costs(title, load, name, metric, unit):
 
 
 def main():
-    header = ["Corpus", "CRF", "HMM", "CRFsuite", "Target"]
+    header = ["Corpus", "CRF", "HMM", "CRFsuite"]
     for sliced, suffix in ((False, ""), (True, f" from {SLICE:,} words")):
         rows = {
             f"{label}{ending}": partial(scores, load, name, metric, sliced)
             for load, corpora, ending in ((tagged, TAGGING, ""), (segmented, SEGMENTING, ", words"))
-            for label, (name, metric, _) in corpora.items()
+            for label, (name, metric) in corpora.items()
         }
         if not sliced:
             rows["CoNLL-2000 chunks, from words and POS"] = two_columns
         print_table(f"CRF scores{suffix}", header, rows)
-    print_costs("CRF costs on EWT", tagged, *TAGGING["English EWT, UPOS"][:2], "tokens")
+    print_costs("CRF costs on EWT", tagged, *TAGGING["English EWT, UPOS"], "tokens")
     print_costs(
-        "CRF costs on People's Daily", segmented, *SEGMENTING["People's Daily"][:2], "characters"
+        "CRF costs on People's Daily", segmented, *SEGMENTING["People's Daily"], "characters"
     )

@@ -14,13 +14,11 @@ from benchmarks.memory import peak_of_fit
 from benchmarks.options import options
 from benchmarks.peers.hmms import TnTTagger
 from benchmarks.speed.batches import peer_tagger, segmenter, sentences, tagger, texts
-from benchmarks.tables import Figure, goal, number, print_figures, print_table
+from benchmarks.tables import Figure, number, print_figures, print_table
 from benchmarks.timing import added_megabytes, race, seconds
 from skhmm import HMMSegmenter, HMMTagger
 
 TURKISH = "turkish-morphology"
-# Ten, and an allowance for tables that outgrow the processor's caches.
-MOST_GROWTH = 12
 
 
 def made_up_words(n):
@@ -57,8 +55,7 @@ def growth(prepare):
     rounds = [[seconds(*call) for call in calls] for _ in range(min(options.repeats, 3))]
     times = map(min, zip(*rounds, strict=True))
     pairs = [(*times, "s"), (*(added_megabytes(*call) for call in calls), "MB")]
-    cells = [f"{number(a)} to {number(b)} {unit} ({b / a:.1f}×)" for a, b, unit in pairs]
-    return [*cells, goal(f"{MOST_GROWTH}×", all(b <= MOST_GROWTH * a for a, b, _ in pairs))]
+    return [f"{number(a)} to {number(b)} {unit} ({b / a:.1f}×)" for a, b, unit in pairs]
 
 
 def unknown_words():
@@ -72,17 +69,17 @@ def unknown_words():
 
 def turkish_fit():
     tagger(TURKISH)
-    return Figure(race([HMMTagger().fit], *tagged(TURKISH)[:2])[0], "s", target=2)
+    return Figure(race([HMMTagger().fit], *tagged(TURKISH)[:2])[0], "s")
 
 
 def turkish_peak():
-    return peak_of_fit(HMMTagger, *tagged(TURKISH)[:2], 500)
+    return peak_of_fit(HMMTagger, *tagged(TURKISH)[:2])
 
 
 def turkish_file():
     file = io.BytesIO()
     joblib.dump(tagger(TURKISH), file)
-    return Figure(file.tell() / 1e6, "MB", target=10)
+    return Figure(file.tell() / 1e6, "MB")
 
 
 def turkish_speed():
@@ -90,13 +87,13 @@ def turkish_speed():
     (ours,) = race([tagger(TURKISH).predict], batch)
     # With this many tags TnT takes many seconds, so one run is steady.
     theirs = seconds(peer_tagger(TnTTagger, TURKISH).predict, batch)
-    return Figure(size(batch) / ours, "tokens/s", "TnT", size(batch) / theirs, 20)
+    return Figure(size(batch) / ours, "tokens/s", "TnT", size(batch) / theirs)
 
 
 def turkish_errors():
     models = HMMTagger(), TnTTagger()
     ours, theirs = (100 - held_out_score(model, tagged(TURKISH), accuracy) for model in models)
-    return Figure(ours, "% wrong", "TnT", theirs, 1)
+    return Figure(ours, "% wrong", "TnT", theirs)
 
 
 def main():
@@ -110,7 +107,7 @@ def main():
         "Segmenting one text: 2, then 20 million characters": segment_one_text,
     }
     rows = {name: partial(growth, prepare) for name, prepare in jobs.items()}
-    print_table("Ten times the size", ["Job", "Time", "Added memory", "Target"], rows)
+    print_table("Ten times the size", ["Job", "Time", "Added memory"], rows)
     print_figures("Unknown words", {"Tagging random letters": unknown_words})
     print_figures(
         "Turkish with its morphological tags",

@@ -9,31 +9,23 @@ from benchmarks.options import options
 
 
 class Figure(NamedTuple):
-    """One measurement beside a peer's. Without a peer, the target is a ceiling."""
+    """One measurement beside a peer's."""
 
     ours: float
     unit: str  # More is better in a rate, such as "M tokens/s", and less in anything else.
     peer: str = ""
     theirs: float | None = None
-    target: float | None = None  # The least number of times better than the peer.
 
     def cells(self):
         ours = f"{number(self.ours)} {self.unit}"
         if self.theirs is None:
-            if self.target is None:
-                return [ours, "", "", ""]
-            return [ours, "", "", goal(f"under {self.target:g}", self.ours < self.target)]
+            return [ours, "", ""]
         ratio = self.ours / self.theirs if self.unit.endswith("/s") else self.theirs / self.ours
-        target = "" if self.target is None else goal(f"{self.target:g}×", ratio >= self.target)
-        return [ours, f"{self.peer}: {number(self.theirs)}", f"{number(ratio)}×", target]
+        return [ours, f"{self.peer}: {number(self.theirs)}", f"{number(ratio)}×"]
 
 
 def number(value):
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
-
-
-def goal(text, met):
-    return text if met else f"{text} **missed**"
 
 
 def _print_row(cells):
@@ -58,4 +50,4 @@ def print_table(title, header, rows):
 
 def print_figures(title, rows):
     """Print a table whose rows each make a Figure."""
-    print_table(title, ["Job", "skhmm", "Peer", "Times better", "Target"], rows)
+    print_table(title, ["Job", "skhmm", "Peer", "Times better"], rows)

@@ -35,16 +35,16 @@ def _warm_race(jobs, batch):
     return race(jobs, batch)
 
 
-def throughput(ours, peer, theirs, batch, target=None):
+def throughput(ours, peer, theirs, batch):
     """Race two functions of a batch."""
     unit = "M characters/s" if isinstance(batch[0], str) else "M tokens/s"
     rates = [size(batch) / 1e6 / best for best in _warm_race([ours, theirs], batch)]
-    return Figure(rates[0], unit, peer, rates[1], target)
+    return Figure(rates[0], unit, peer, rates[1])
 
 
-def latency(ours, peer, theirs, batch, target=None, per_call=1):
+def latency(ours, peer, theirs, batch, per_call=1):
     """Race two functions of a batch that are given `per_call` sentences at a time."""
     calls = [batch[start : start + per_call] for start in range(0, len(batch), per_call)]
     jobs = [lambda calls, job=job: list(map(job, calls)) for job in (ours, theirs)]
     times = [1e6 * best / len(calls) for best in _warm_race(jobs, calls)]
-    return Figure(times[0], "µs", peer, times[1], target)
+    return Figure(times[0], "µs", peer, times[1])

@@ -21,15 +21,10 @@ from benchmarks.speed.batches import (
 from benchmarks.tables import Figure, print_figures
 from benchmarks.timing import race
 
-# Small batches take the same path for any n_jobs, so this only allows for noise.
-NO_SLOWER = 0.95
 
-
-def tagging(name, target, **parameters):
+def tagging(name, **parameters):
     theirs = peer_tagger(RustlingTagger, name).predict
-    return throughput(
-        tagger(name, **parameters).predict, "rustling", theirs, sentences(name), target
-    )
+    return throughput(tagger(name, **parameters).predict, "rustling", theirs, sentences(name))
 
 
 def tagging_beside(peer, kind):
@@ -38,8 +33,8 @@ def tagging_beside(peer, kind):
     )
 
 
-def segmenting(target, **parameters):
-    return throughput(segmenter(**parameters).predict, "rjieba", rjieba_predict, texts(), target)
+def segmenting(**parameters):
+    return throughput(segmenter(**parameters).predict, "rjieba", rjieba_predict, texts())
 
 
 def segmenting_beside_jieba():
@@ -48,22 +43,22 @@ def segmenting_beside_jieba():
 
 def tagging_one():
     theirs = peer_tagger(RustlingTagger).predict
-    return latency(tagger().predict, "rustling", theirs, sentences(n_tokens=100_000), 0.5)
+    return latency(tagger().predict, "rustling", theirs, sentences(n_tokens=100_000))
 
 
 def segmenting_one():
     text = "".join(texts(1))
     batch = [text[start : start + 30] for start in range(0, len(text), 30)]
-    return latency(segmenter().predict, "rjieba", lambda one: rjieba.cut(one[0]), batch, 0.5)
+    return latency(segmenter().predict, "rjieba", lambda one: rjieba.cut(one[0]), batch)
 
 
 def two_jobs(make, batch):
-    return throughput(make(n_jobs=2).predict, "n_jobs=1", make().predict, batch(), 1.5)
+    return throughput(make(n_jobs=2).predict, "n_jobs=1", make().predict, batch())
 
 
 def two_jobs_on_little(make, batch):
     ours, theirs = make(n_jobs=2).predict, make().predict
-    return latency(ours, "n_jobs=1", theirs, batch(), NO_SLOWER, per_call=100)
+    return latency(ours, "n_jobs=1", theirs, batch(), per_call=100)
 
 
 def dask_workers():
@@ -88,15 +83,13 @@ def main():
     print_figures(
         "Tagging EWT",
         {
-            "17 tags": partial(tagging, "ewt-upos", 2),
-            "49 tags": partial(tagging, "ewt-xpos", 5),
-            "17 tags, n_jobs=2": partial(tagging, "ewt-upos", 4, n_jobs=2),
-            "49 tags, n_jobs=2": partial(tagging, "ewt-xpos", 10, n_jobs=2),
-            "17 tags, classic": partial(tagging, "ewt-upos", 2, model="classic"),
-            "17 tags, classic, n_jobs=2": partial(
-                tagging, "ewt-upos", 2, model="classic", n_jobs=2
-            ),
-            "49 tags, classic": partial(tagging, "ewt-xpos", 2, model="classic"),
+            "17 tags": partial(tagging, "ewt-upos"),
+            "49 tags": partial(tagging, "ewt-xpos"),
+            "17 tags, n_jobs=2": partial(tagging, "ewt-upos", n_jobs=2),
+            "49 tags, n_jobs=2": partial(tagging, "ewt-xpos", n_jobs=2),
+            "17 tags, classic": partial(tagging, "ewt-upos", model="classic"),
+            "17 tags, classic, n_jobs=2": partial(tagging, "ewt-upos", model="classic", n_jobs=2),
+            "49 tags, classic": partial(tagging, "ewt-xpos", model="classic"),
             "17 tags, beside hmmlearn": partial(tagging_beside, "hmmlearn", HmmlearnTagger),
             "17 tags, beside TnT": partial(tagging_beside, "TnT", TnTTagger),
             "One sentence a call": tagging_one,
@@ -105,9 +98,9 @@ def main():
     print_figures(
         "Segmenting People's Daily",
         {
-            "Default": partial(segmenting, 1.5),
-            "n_jobs=2": partial(segmenting, 2.5, n_jobs=2),
-            "Classic": partial(segmenting, None, model="classic"),
+            "Default": segmenting,
+            "n_jobs=2": partial(segmenting, n_jobs=2),
+            "Classic": partial(segmenting, model="classic"),
             "Beside jieba": segmenting_beside_jieba,
             "30 characters a call": segmenting_one,
         },

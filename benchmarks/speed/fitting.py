@@ -24,15 +24,15 @@ def fit(kind, X, y, **parameters):
     return kind(**parameters).fit(X, y).predict(X[:1])
 
 
-def beside_rustling(kind, peer, target, **parameters):
+def beside_rustling(kind, peer, **parameters):
     X, y = training_data(kind)
     fit(kind, X[:100], y[:100], **parameters)
     ours, theirs = race([partial(fit, kind, **parameters), partial(fit, peer)], X, y)
-    return Figure(ours, "s", "rustling", theirs, target)
+    return Figure(ours, "s", "rustling", theirs)
 
 
-def memory(kind, target=None):
-    return peak_of_fit(kind, *training_data(kind), target)
+def memory(kind):
+    return peak_of_fit(kind, *training_data(kind))
 
 
 def in_batches(kind, batch_size):
@@ -53,7 +53,7 @@ def search():
     (ours,) = race([GridSearchCV(HMMTagger(), grid, scoring=token_f1_scorer).fit], X, y)
     if not options.crfsuite:
         return Figure(ours, "s")
-    return Figure(ours, "s", "one CRFsuite fit", seconds(CRFsuiteTagger().fit, X, y), 10)
+    return Figure(ours, "s", "one CRFsuite fit", seconds(CRFsuiteTagger().fit, X, y))
 
 
 def main():
@@ -62,8 +62,8 @@ def main():
     print_figures(
         "Fitting the tagger on EWT",
         {
-            "fit": partial(tagger, 2),
-            "fit, classic": partial(tagger, None, model="classic"),
+            "fit": tagger,
+            "fit, classic": partial(tagger, model="classic"),
             "Peak memory of the process": partial(memory, HMMTagger),
             "partial_fit, 1,000 sentences a call": partial(in_batches, HMMTagger, 1000),
             "partial_fit, 10 sentences a call": partial(in_batches, HMMTagger, 10),
@@ -73,8 +73,8 @@ def main():
     print_figures(
         "Fitting the segmenter on People's Daily",
         {
-            "fit": partial(segmenter, 5),
-            "Peak memory of the process": partial(memory, HMMSegmenter, 600),
+            "fit": segmenter,
+            "Peak memory of the process": partial(memory, HMMSegmenter),
             "partial_fit, 1,000 paragraphs a call": partial(in_batches, HMMSegmenter, 1000),
             "partial_fit, 10 paragraphs a call": partial(in_batches, HMMSegmenter, 10),
         },

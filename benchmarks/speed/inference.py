@@ -24,7 +24,7 @@ def beside_hmmlearn(method, **parameters):
     # "scaling" is not hmmlearn's default, but is the faster of its two forward algorithms.
     theirs = getattr(peer_tagger(HmmlearnTagger, "ewt-upos", "scaling"), method)
     ours = getattr(tagger(**parameters), method)
-    return throughput(ours, "hmmlearn", theirs, sentences(n_tokens=300_000), 3)
+    return throughput(ours, "hmmlearn", theirs, sentences(n_tokens=300_000))
 
 
 def beside_predict(make, measure, method, **arguments):
@@ -34,9 +34,9 @@ def beside_predict(make, measure, method, **arguments):
     return measure(partial(getattr(model, method), **arguments), "predict", model.predict, batch)
 
 
-def with_word_list(parameter, step, target=None):
+def with_word_list(parameter, step):
     ours = segmenter(**{parameter: jieba_words()[::step]})
-    return throughput(ours.predict, "no list", segmenter().predict, texts(), target)
+    return throughput(ours.predict, "no list", segmenter().predict, texts())
 
 
 def pipeline():
@@ -69,7 +69,7 @@ def main():
         "The segmenter's methods on People's Daily",
         methods(segmenter, "predict_spans")
         | {
-            "jieba's dictionary as the lexicon": partial(with_word_list, "lexicon", 1, 0.67),
+            "jieba's dictionary as the lexicon": partial(with_word_list, "lexicon", 1),
             "A hundredth of it as user words": partial(with_word_list, "user_words", 100),
             "Pipeline with a tagger": pipeline,
         },

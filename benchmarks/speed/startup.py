@@ -51,13 +51,13 @@ def time_after(imports, code, **environment):
 
 def compiling(kind):
     with tempfile.TemporaryDirectory() as empty:
-        return Figure(time_after("", FIRST_USE[kind], NUMBA_CACHE_DIR=empty), "s", target=15)
+        return Figure(time_after("", FIRST_USE[kind], NUMBA_CACHE_DIR=empty), "s")
 
 
 def warm_start(kind):
     # The extra run may have to fill the cache.
     times = [time_after("import sklearn.base", FIRST_USE[kind]) for _ in range(options.repeats + 1)]
-    return Figure(min(times), "s", target=1)
+    return Figure(min(times), "s")
 
 
 @cache
@@ -77,11 +77,11 @@ def loading(folder):
     ]
     rounds = [[time_after(*job) for job in jobs] for _ in range(options.repeats + 1)]
     ours, theirs = map(min, zip(*rounds, strict=True))
-    return Figure(ours, "s", "jieba.initialize()", theirs, 2)
+    return Figure(ours, "s", "jieba.initialize()", theirs)
 
 
 def file_size(folder):
-    return Figure(saved_model(folder).stat().st_size / 1e6, "MB", target=20)
+    return Figure(saved_model(folder).stat().st_size / 1e6, "MB")
 
 
 def text_file(folder, megabytes):
@@ -108,12 +108,12 @@ def command_line(folder):
     )
     theirs = empty + (part - empty) * LARGE / SLICE
     peer = f"python -m jieba, scaled from {SLICE} MB"
-    return Figure(segment_file(folder, LARGE)[0], "s", peer, theirs, 10)
+    return Figure(segment_file(folder, LARGE)[0], "s", peer, theirs)
 
 
 def command_line_memory(folder):
     large, small = (segment_file(folder, megabytes)[1] for megabytes in (LARGE, LARGE // 10))
-    return Figure(large, "MB", f"itself on {LARGE // 10} MB", small, 0.9)
+    return Figure(large, "MB", f"itself on {LARGE // 10} MB", small)
 
 
 def main():

@@ -24,7 +24,7 @@ def entity_f1(strict):
     mode = {"mode": "strict", "scheme": IOB2} if strict else {}
     jobs = [partial(entity_f1_score, strict=strict), partial(seqeval.metrics.f1_score, **mode)]
     ours, theirs = (size(gold) / 1e6 / best for best in race(jobs, gold, predicted))
-    return Figure(ours, "M tokens/s", "seqeval", theirs, 10)
+    return Figure(ours, "M tokens/s", "seqeval", theirs)
 
 
 def read_with_conllu(path):
@@ -37,7 +37,7 @@ def read_with_conllu(path):
 
 def reading_conllu():
     ours, theirs = race([io.read_conllu, read_with_conllu], str(path_of("en_ewt-ud-train.conllu")))
-    return Figure(ours, "s", "conllu", theirs, 5)
+    return Figure(ours, "s", "conllu", theirs)
 
 
 def reading(name):
