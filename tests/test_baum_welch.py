@@ -29,7 +29,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_s
 from sklearn.pipeline import make_pipeline
 
 from skhmm import BaumWelch, HMMSegmenter, HMMTagger
-from skhmm._hmm import em as expectation
+from skhmm._hmm.em import expectation
 from skhmm.io import read_conllu
 from skhmm.metrics import entity_f1_score, entity_f1_scorer, token_f1_scorer, word_f1_score
 
@@ -191,7 +191,7 @@ def test_with_nothing_raw_it_is_the_estimator(task):
     assert not hasattr(estimator, "classes_")
     assert model.n_iter_ == 0
     assert_same_model(model, estimator.fit(X, y))
-    model = BaumWelch(estimator, unlabeled_weight=0).fit(X, hidden(y))
+    model = BaumWelch(clone(estimator), unlabeled_weight=0).fit(X, hidden(y))
     assert_same_model(model, estimator.fit(X[::3], y[::3]))
 
 
@@ -331,7 +331,7 @@ X3, Y3 = [["a"], ["b"], ["c"]], [["A"], None, ["B"]]
         ({}, X3, Y3[:2], ValueError, "X has 3 sentences but y has 2"),
         ({}, X3, [None, None, ["A", "B"]], ValueError, "Sentence 2 has length 1 in X"),
         ({}, X3, [None, ["A"], "B"], TypeError, "Sentence 2 of y"),
-        ({}, X3, [None, ["A"], [None]], TypeError, "Sentence 2 of y has None"),
+        ({}, X3, [None, ["A"], [None, "A"]], ValueError, "Sentence 2 has length 1 in X"),
         ({}, [["a"], ["b", 1.5], ["c"]], Y3, TypeError, "Sentence 1 of X has 1.5"),
         ({}, [["a"], "b c", ["c"]], Y3, TypeError, "Sentence 1 of X"),
         ({"n_states": 2}, X3, [None, None, ["A"]], ValueError, "Sentence 2 has labels"),

@@ -1,54 +1,33 @@
 """The meta-estimator that learns from unlabelled sentences."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_random_state, get_tags
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
-from tqdm.auto import tqdm
+from sklearn.utils import check_random_state
 
+from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk
-from skhmm._estimators.hmm import HiddenMarkovModel, merge
+from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
-from skhmm._hmm.em import Family, Raw, Tables, em_iterations
+from skhmm._estimators.wrapper import HMMWrapper
+from skhmm._hmm.em.family import TABLE_NAMES, n_free_parameters
+from skhmm._hmm.em.iterations import Learnt, Schedule, em_from_model, em_from_scratch, self_train
+from skhmm._hmm.em.supervision import Start, Supervision, check_sequences, choose_start
 from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import interruptible
 from skhmm._segmentation.units import STATES
-from skhmm._validation.checks import (
-    as_list,
-    check_number,
-    check_same_count,
-    check_weights,
-    describe,
-    lengths_of,
-)
+from skhmm._validation.checks import check_number, check_weights, describe, lengths_of
 from skhmm._validation.gold import MAX_TAGS, require_sentences
 
-# The iterations that "auto" stands for when no labelled counts hold the model in place.
-_FREE_ITERATIONS = 100
 
-_DELEGATED_ATTRIBUTES = (
-    "classes_",
-    "emission_counts_",
-    "scheme_",
-    "startprob_",
-    "transmat_",
-    "vocabulary_",
-)
-
-
-def _inner_has(name: str) -> Callable[["BaumWelch"], bool]:
-    return lambda self: hasattr(vars(self).get("estimator_") or self._given(), name)
-
-
-class BaumWelch(MetaEstimatorMixin, BaseEstimator):
+class BaumWelch(HMMWrapper):
     """Learn a hidden Markov model from sentences of which some or all have no labels.
 
     Each iteration counts the raw sentences as the current model sees them, and adds that to the
@@ -59,23 +38,29 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
     ----------
     estimator : HMMTagger or HMMSegmenter, optional
         The model to learn. By default ``HMMTagger()``, or with `n_states` a classic tagger with
-        no smoothing. To start from a fitted model, wrap it in `sklearn.frozen.FrozenEstimator`;
-        it is left as it is.
+        no smoothing. A fitted model is the start, and is left as it is. Wrap it in
+        `sklearn.frozen.FrozenEstimator`, so that `clone` and searches keep its fit.
     n_states : int, optional
-        Start at random with this many states, named 0, 1 and so on, and use no labels. For a
+        Find this many states, named 0, 1 and so on, with no labels. For a
         segmenter it must be 4. A contextual model is fitted on the best paths of a classic one.
+    n_init : int, default=5
+        How many starts `n_states` tries, of five kinds in turn. The likeliest result is kept.
+    fixed_tables : collection of {"startprob", "transmat", "emissionprob"}, default=()
+        The tables of a classic start that stay as they are.
     unlabeled_weight : float, default=0.1
         What a raw sentence counts for beside a labelled one. With ``np.inf`` the labelled counts
         only give the start, as in the textbook. It has no effect where there are none: with
         `n_states`, or a start made by `HMMTagger.from_probabilities`.
     max_iter : int or "auto", default="auto"
-        The most iterations. "auto" is 1 if labelled counts are kept, since more of them tend to
-        harm a classic model and add little to a contextual one. Otherwise it is 100.
+        The most iterations from each start. "auto" is 1 if labelled counts are kept, since more
+        tend to harm a classic model and add little to a contextual one. Otherwise, and for a
+        classic model with partly labelled sentences, it is 100.
     tol : float, default=1e-5
-        A classic model stops when an iteration changes the log-likelihood by less than this for
-        each raw token or character. A contextual one stops when its answers stay the same.
+        A classic model stops when the log-likelihood has less than this left to gain for each raw
+        token or character, judging by how its gains shrink. A contextual one stops when its
+        answers stay the same.
     random_state : int or RandomState, optional
-        Makes the start for `n_states` repeatable.
+        Makes the starts for `n_states` repeatable.
     n_jobs : int, optional
         How many joblib workers go through the raw sentences, and decode afterwards. By default,
         the estimator's own.
@@ -87,7 +72,7 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
     estimator_ : HMMTagger or HMMSegmenter
         The model that was learnt. Its methods and fitted attributes are this object's too.
     n_iter_ : int
-        How many iterations ran.
+        How many iterations led to it.
     converged_ : bool
         Whether they ended because the model had stopped changing.
     log_likelihoods_ : ndarray of shape (n_iter_,)
@@ -112,6 +97,8 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         estimator: Any = None,
         n_states: int | None = None,
         *,
+        n_init: int = 5,
+        fixed_tables: Any = (),
         unlabeled_weight: float = 0.1,
         max_iter: int | str = "auto",
         tol: float = 1e-5,
@@ -121,6 +108,8 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
     ) -> None:
         self.estimator = estimator
         self.n_states = n_states
+        self.n_init = n_init
+        self.fixed_tables = fixed_tables
         self.unlabeled_weight = unlabeled_weight
         self.max_iter = max_iter
         self.tol = tol
@@ -150,6 +139,21 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         if not (isinstance(self.max_iter, str) and self.max_iter == "auto"):
             check_number(self.max_iter, 'max_iter, unless "auto",', 1, 10**9, Integral)
         check_number(self.tol, "tol", 0, np.inf)
+        check_number(self.n_init, "n_init", 1, 10**6, Integral)
+        if self._fixed_tables() and (self.n_states is not None or given.model != "classic"):
+            raise ValueError(
+                'fixed_tables needs tables to keep: an estimator with model="classic", as from '
+                "HMMTagger.from_probabilities, and no n_states."
+            )
+
+    def _fixed_tables(self) -> list[str]:
+        names = self.fixed_tables
+        names = [names] if isinstance(names, str) else () if names is None else names
+        if not isinstance(names, Collection) or not all(name in TABLE_NAMES for name in names):
+            raise ValueError(
+                f"fixed_tables must hold some of {TABLE_NAMES}, got {describe(self.fixed_tables)}."
+            )
+        return list(names)
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. With no `estimator`, nested ones reach the default tagger."""
@@ -168,7 +172,8 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         X : list of sentences
             Lists of tokens for a tagger, strings for a segmenter.
         y : list of (list or None), optional
-            As for the estimator, with None for each raw sentence. By default all are raw.
+            As for the estimator, with None for each raw sentence. By default all are raw. Within
+            a tagger's row, None is a tag that is unknown.
         sample_weight : array-like of shape (n_sentences,), optional
             As for the estimator. `unlabeled_weight` multiplies those of the raw sentences.
 
@@ -178,143 +183,63 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
         """
         given = self._given()
         self._check_parameters(given)
-        template = clone(given)
+        model = clone(given)
         if self.n_jobs is not None:
-            template.set_params(n_jobs=self.n_jobs)
-        sentences = template._sentences(X).items
-        rows, is_raw = _read_labels(sentences, y)
-        weights = check_weights(sample_weight, len(sentences))
-        labelled = _only(template, sentences, ~is_raw), rows, weights
-        raw_sentences = Chunk(_only(template, sentences, is_raw & (weights > 0)))
-        raw = Raw(raw_sentences, weights * is_raw, template.n_jobs)
+            model.set_params(n_jobs=self.n_jobs)
+        is_tagger = isinstance(model, HMMTagger)
+        data = Supervision(model._sentences(X).items, y, sample_weight, is_tagger)
+        schedule = Schedule(self.max_iter, self.tol, self.verbose)
+        fitted = given._fitted() if isinstance(self.estimator, FrozenEstimator) else given._state
+        labelled = model._counted(*data.labelled(), fitted)  # It checks the parameters too.
 
         if self.n_states is not None:
-            for index in np.flatnonzero(~is_raw)[:1]:
-                raise ValueError(
-                    f"Sentence {index} has labels, but n_states learns states of its own. "
-                    f"Leave out either y or n_states."
-                )
-            template._counted(*labelled)  # It checks the parameters.
-            result = self._from_random(template, raw)
-        elif isinstance(self.estimator, FrozenEstimator) or (is_raw.all() and given._state):
-            start = merge([given]).set_params(n_jobs=template.n_jobs)
-            if is_raw.all():
-                template._counted(*labelled)
-            else:
-                start.partial_fit(*labelled)
-            result = self._from_start(start, raw)
-        elif is_raw.all():
-            raise ValueError(
-                "No sentence has labels, so there is nothing to start from. Label some, set "
-                "n_states, or pass a fitted estimator inside sklearn.frozen.FrozenEstimator."
-            )
+            learnt = self._from_scratch(model, data, schedule)
         else:
-            result = self._from_start(template.fit(*labelled), raw)
-        self.estimator_, self.n_iter_, self.converged_, log_likelihoods = result
-        self.log_likelihoods_ = np.array(log_likelihoods, float)
+            start = choose_start(fitted, labelled, data, self.unlabeled_weight, model.n_jobs)
+            learnt = self._from_start(model, start, schedule)
+        learnt.state.model  # noqa: B018 (any error in smoothing must come before the old model goes)
+        self._publish(
+            estimator_=model._publish(learnt.state),
+            n_iter_=learnt.n_iter,
+            converged_=learnt.converged,
+            log_likelihoods_=np.array(learnt.log_likelihoods, float),
+        )
         return self
 
-    def _from_random(self, template: HiddenMarkovModel, raw: Raw) -> "_Result":
-        classic = clone(template)
-        if template.model != "classic":
-            classic.set_params(model="classic", smoothing=0.0)
-        counted = _count_symbols(classic, raw)
+    def _from_scratch(self, model: Any, data: Supervision, schedule: Schedule) -> Learnt:
+        for index in np.flatnonzero(~data.is_raw)[:1]:
+            raise ValueError(
+                f"Sentence {index} has labels, but n_states learns states of its own. "
+                f"Leave out either y or n_states."
+            )
+        raw = data.raw(1.0, model.n_jobs)
+        check_sequences(raw.sentences.items)
+        counted = _count_symbols(model, raw.sentences.items, raw.weights)
         require_sentences(counted.counts.n_sentences)
-        config = replace(counted.config, smoothing=float(classic.smoothing))
+        is_classic = model.model == "classic"
+        config = replace(counted.config, smoothing=float(model.smoothing) if is_classic else 0.0)
         classes: list[Any] = list(STATES if config.scheme else range(self.n_states or 0))
-        family = Family(config, classes, list(counted.vocabulary))
-        start = family.random_start(counted, check_random_state(self.random_state))
-        model, n_iter, converged, history = self._run_em(classic, family, start, None, raw)
-        if template.model != "classic":
-            sentences = raw.sentences.items
-            model = template.fit(sentences, model.predict(sentences), raw.weights)
-        return model, n_iter, converged, history
+        symbols, random = list(counted.vocabulary), check_random_state(self.random_state)
+        learnt = em_from_scratch(config, classes, symbols, raw, schedule, self.n_init, random)
+        if is_classic:
+            return learnt
+        answers = _answers(model, raw.sentences, learnt.state)
+        return learnt._replace(state=model._counted(raw.sentences.items, answers, raw.weights))
 
-    def _from_start(self, start: HiddenMarkovModel, raw: Raw) -> "_Result":
-        state = start._fitted()
-        # Only `from_probabilities` leaves classes unsorted, and it counts as one sentence.
-        is_tables = state.config.keeps_order and state.counts.total_weight == 1
-        keep = self.unlabeled_weight < np.inf and not is_tables
-        if keep:
-            raw = raw._replace(weights=raw.weights * self.unlabeled_weight)
-        new = _count_symbols(start, raw)
+    def _from_start(self, model: Any, start: Start, schedule: Schedule) -> Learnt:
+        sentences, weights, _ = start.raw
+        new = _count_symbols(model, sentences.items, weights)
         if not new.counts.n_sentences:
-            return start, 0, True, []
-        if not state.config.model.is_normalised:
-            return self._self_train(start, keep, raw)
-
-        known = state.vocabulary
-        symbols = list(known | new.vocabulary)
-        # Otherwise the new symbols' pseudo-counts would outweigh all that the labels say.
-        smoothing = float(start.smoothing) * (len(known) / len(symbols))
-        config = replace(state.config, smoothing=smoothing, scheme=state.scheme)
-        template = clone(start).set_params(model="classic", smoothing=smoothing)
-        family = Family(config, state.classes, symbols, state.view)
-        kept = Tables.of(state.view, len(symbols)) if keep else None
-        return self._run_em(template, family, family.extended_start(state), kept, raw)
-
-    def _progress(self, keep: bool) -> tqdm:
-        auto = 1 if keep else _FREE_ITERATIONS
-        total = auto if isinstance(self.max_iter, str) else int(self.max_iter)
-        return tqdm(total=total, desc="BaumWelch", disable=not self.verbose)
-
-    def _run_em(
-        self,
-        template: HiddenMarkovModel,
-        family: Family,
-        start: HMMState,
-        kept: Tables | None,
-        raw: Raw,
-    ) -> "_Result":
-        least_change = self.tol * float(raw.weights @ lengths_of(raw.sentences.items))
-        history: list[float] = []
-        converged = False
-        with self._progress(kept is not None) as progress:
-            for step in em_iterations(family, start, kept, raw, progress.total):
-                model, log_likelihood = step
-                converged = bool(history) and abs(log_likelihood - history[-1]) < least_change
-                history.append(log_likelihood)
-                progress.set_postfix_str(f"log-likelihood {log_likelihood:,.1f}", refresh=False)
-                progress.update()
-                if converged:
-                    break
-        return template._publish(model), len(history), converged, history
-
-    def _self_train(self, start: HiddenMarkovModel, keep: bool, raw: Raw) -> "_Result":
-        model, answers, sentences = start, None, raw.sentences.items
-        with self._progress(keep) as progress:
-            for iteration in range(progress.total):
-                earlier, answers = answers, model.predict(sentences)
-                if answers == earlier:
-                    return model, iteration, True, []
-                model = merge([start]) if keep else clone(start)
-                model.partial_fit(sentences, answers, raw.weights)
-                progress.update()
-        return model, progress.total, False, []
-
-    def _fitted(self) -> Any:
-        check_is_fitted(self, "estimator_")
-        return self.estimator_
-
-    def predict(self, X: Any, **params: Any) -> list[list[Any]]:
-        """Return the likeliest tags or words of each sentence. A tagger also takes `fixed`."""
-        return self._fitted().predict(X, **params)
-
-    def predict_proba(self, X: Any) -> list[np.ndarray]:
-        """Return the probability of each class at each position, given the whole sentence."""
-        return self._fitted().predict_proba(X)
-
-    def predict_nbest(self, X: Any, n: int) -> list[list[tuple[list[Any], float]]]:
-        """Return up to `n` pairs of an answer and its log-probability for each sentence."""
-        return self._fitted().predict_nbest(X, n)
-
-    def score_samples(self, X: Any) -> np.ndarray:
-        """Return each sentence's log-likelihood."""
-        return self._fitted().score_samples(X)
-
-    def emission_log_prob(self, symbols: Any) -> np.ndarray:
-        """Return the smoothed log P(symbol | class), symbols by classes."""
-        return self._fitted().emission_log_prob(symbols)
+            return Learnt(start.first, 0, True, [])
+        if not start.first.config.model.is_normalised:
+            count = partial(
+                model._counted, sentences.items, sample_weight=weights, like=start.first
+            )
+            return self_train(start, partial(_answers, model, sentences), count, schedule)
+        smoothing, symbols = float(model.smoothing), list(new.vocabulary)
+        learnt = em_from_model(start, symbols, smoothing, self._fixed_tables(), schedule)
+        model.set_params(model="classic", smoothing=learnt.state.config.smoothing)
+        return learnt
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the estimator's score on the labelled sentences.
@@ -338,81 +263,52 @@ class BaumWelch(MetaEstimatorMixin, BaseEstimator):
             return float(
                 np.average(model.score_samples(sentences)[wanted], weights=weights[wanted])
             )
-        rows, is_raw = _read_labels(sentences, y)
-        if is_raw.all():
+        data = Supervision(sentences, y, sample_weight, isinstance(model, HMMTagger))
+        if data.is_raw.all():
             raise ValueError(
                 "No sentence has labels to score against. In a search, shuffle the folds so that "
                 "each has some. Without y, score gives the log-likelihood."
             )
-        return model.score(_only(model, sentences, ~is_raw), rows, sample_weight)
+        return model.score(*data.select(~data.is_raw))
 
-    @available_if(_inner_has("transform"))
-    def transform(self, X: Any) -> list[list[str]]:
-        """Cut each text into words, for the next step of a pipeline. Segmenters only."""
-        return self._fitted().transform(X)
+    def aic(self, X: Any) -> float:
+        """Return Akaike's information criterion of a classic model on X. Lower is better."""
+        deviance, n_parameters, _ = self._criterion_terms(X)
+        return deviance + 2 * n_parameters
 
-    @available_if(_inner_has("transform"))
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> list[list[str]]:
-        """Fit, and cut the same texts into words. Segmenters only."""
-        texts = as_list(X, "X", '["我们喜欢春天", "我看书"]')
-        return self.fit(texts, y, sample_weight).transform(texts)
+    def bic(self, X: Any) -> float:
+        """Return the Bayesian information criterion of a classic model on X. Lower is better.
 
-    @available_if(_inner_has("predict_spans"))
-    def predict_spans(self, X: Any) -> list[list[tuple[int, int]]]:
-        """Return the offsets of each word into its text. Segmenters only."""
-        return self._fitted().predict_spans(X)
+        The size of the sample is the number of tokens or characters.
+        """
+        deviance, n_parameters, size = self._criterion_terms(X)
+        return deviance + n_parameters * float(np.log(size))
 
-    @available_if(_inner_has("get_feature_names_out"))
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Return the name of what `transform` gives. Segmenters only."""
-        return self._fitted().get_feature_names_out(input_features)
-
-    @available_if(_inner_has("sample"))
-    def sample(self, n_sentences: int, length: int, random_state: Any = None) -> Any:
-        """Draw tagged sentences. Classic taggers only."""
-        return self._fitted().sample(n_sentences, length, random_state)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in _DELEGATED_ATTRIBUTES:
-            return getattr(self._fitted(), name)
-        return object.__getattribute__(self, name)
-
-    def __sklearn_tags__(self) -> Tags:
-        given = self._given()
-        if not isinstance(given, HiddenMarkovModel):
-            return super().__sklearn_tags__()
-        tags = get_tags(given)
-        return replace(tags, target_tags=replace(tags.target_tags, required=False))
+    def _criterion_terms(self, X: Any) -> tuple[float, int, int]:
+        model = self._fitted()
+        state, sentences = model._fitted(), model._sentences(X).items
+        if not state.config.model.is_normalised:
+            raise ValueError('aic and bic need a true likelihood, which only model="classic" has.')
+        check_sequences(sentences)
+        if not (size := int(lengths_of(sentences).sum())):
+            raise ValueError("There is nothing to score: every sentence is empty.")
+        deviance = -2 * float(model.score_samples(sentences).sum())
+        return deviance, n_free_parameters(state, self._fixed_tables()), size
 
 
-# The model, the number of iterations, whether they converged, and their log-likelihoods.
-_Result = tuple[HiddenMarkovModel, int, bool, list[float]]
+def _answers(template: HiddenMarkovModel, sentences: Chunk, state: HMMState) -> list[Any]:
+    """Return the best paths under `state`, steered by the template's word lists."""
+    model = clone(template)._publish(state)
+    return model._run(tasks.best, model._decoder(), sentences)
 
 
-def _read_labels(sentences: Any, y: Any) -> tuple[list[Any], np.ndarray]:
-    """Return y with an empty row for each raw sentence, and which sentences those are."""
-    rows = [None] * len(sentences) if y is None else as_list(y, "y", '[["DT", "NN"], None]')
-    check_same_count(sentences, rows, ("X", "y"))
-    for index, row in enumerate(rows):
-        if isinstance(row, float):
-            raise TypeError(f"Sentence {index} of y is {describe(row)}; a raw sentence has None.")
-    return [() if row is None else row for row in rows], np.array([r is None for r in rows], bool)
-
-
-def _only(model: HiddenMarkovModel, sentences: Any, wanted: np.ndarray) -> list[Any]:
-    """Empty the other sentences. Removing them would change the numbers in error messages."""
-    empty = "" if isinstance(model, HMMSegmenter) else ()
-    return [item if keep else empty for item, keep in zip(sentences, wanted.tolist(), strict=True)]
-
-
-def _count_symbols(model: HiddenMarkovModel, raw: Raw) -> HMMState:
+def _count_symbols(model: HiddenMarkovModel, sentences: Any, weights: np.ndarray) -> HMMState:
     """Check the raw sentences and count their symbols, under labels that mean nothing."""
-    sentences = raw.sentences.items
     if isinstance(model, HMMSegmenter):
         rows = [[text] if text else [] for text in sentences]
     else:
         rows = [[""] * len(sentence) for sentence in sentences]
-    counted = type(model)(model="classic")._counted(sentences, rows, raw.weights)
+    counted = type(model)(model="classic")._counted(sentences, rows, weights)
     return (
         counted
         if isinstance(model, HMMSegmenter)

@@ -1,0 +1,1 @@
+"""Learning from sentences whose labels are unknown, wholly or in part."""
