@@ -1,0 +1,151 @@
+"""The contextual models give the answers of slow references, and each tuned number matters."""
+
+import math
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
+
+import numpy as np
+import pytest
+from enumeration import Textbook, bmes_allows, marginals_of, states_of
+from reference_segmenter import ReferenceSegmenter, word_gains
+from samples import SEG, TEXTS, random_segmented, segmented
+
+from skhmm import HMMSegmenter
+from skhmm._hmm.classic import ClassicSegmenter
+from skhmm._hmm.recipe import Window
+from skhmm._hmm.segmenter.model import ContextualSegmenter
+
+# The models work in single precision.
+TOLERANCE = 2e-5
+
+
+def numbers_in(value, path=()):
+    """Yield the path to each number of a recipe, as field names and indices."""
+    if is_dataclass(value):
+        for field in fields(value):
+            yield from numbers_in(getattr(value, field.name), (*path, field.name))
+    elif type(value) is tuple:
+        for index, item in enumerate(value):
+            yield from numbers_in(item, (*path, index))
+    elif not isinstance(value, Window):
+        yield path
+
+
+def scaled(value, path, scale):
+    """Return a recipe in which the number at `path` is multiplied by `scale`."""
+    if not path:
+        return type(value)(value * scale)
+    key, *rest = path
+    if is_dataclass(value):
+        return replace(value, **{key: scaled(getattr(value, key), rest, scale)})
+    return (*value[:key], scaled(value[key], rest, scale), *value[key + 1 :])
+
+
+def changes(recipe, thresholds):
+    """List each number made a tenth less, and each power switched off.
+
+    A threshold has to move until it passes something in the data, so its scale is given.
+    """
+    return [
+        pytest.param(path, scale, id=f"{'.'.join(map(str, path))}*{scale}")
+        for path in numbers_in(recipe)
+        for scale in [thresholds.get(path[0], 0.9), *[0] * str(path[-1]).endswith("power")]
+        if scale is not None
+    ]
+
+
+def uneven(n_sentences):
+    return [(0.3, 1, 2.5)[index % 3] for index in range(n_sentences)]
+
+
+def answers(model, X, as_path):
+    """Return, for each sentence, its paths' log-probabilities, its marginals and its likelihood."""
+    ranked = [
+        {as_path(answer): score for answer, score in row} for row in model.predict_nbest(X, n=1000)
+    ]
+    return [*zip(ranked, model.predict_proba(X), model.score_samples(X), strict=True)]
+
+
+def expected_answers(reference, X, classes):
+    rows = []
+    for sentence in X:
+        paths = reference.paths(sentence)
+        total = sum(paths.values())
+        ranked = {path: math.log(weight / total) for path, weight in paths.items()}
+        rows.append((ranked, marginals_of(paths, classes), reference.log_likelihood(sentence)))
+    return rows
+
+
+def distance(found, expected):
+    """Return the greatest difference between two lists of answers."""
+    differences = []
+    for (paths, *rest), (right_paths, *right_rest) in zip(found, expected, strict=True):
+        if paths.keys() != right_paths.keys():
+            return math.inf
+        differences += [paths[path] - right_paths[path] for path in paths]
+        for value, right in zip(rest, right_rest, strict=True):
+            differences += np.ravel(value - right).tolist()
+    return np.abs(differences).max()
+
+
+SEGMENTER_RECIPE = ContextualSegmenter.default_recipe
+WORDS = [
+    *random_segmented(60)[1],
+    *segmented("中华人民共和国 很 大 。", "他们 看 A B 书", "１２ 本 书 ， 很 大")[1],
+]
+LEXICON = ["看图", "鹅书", "天大学", "书馆大学", "春天", "鹅"]
+NEW_TEXTS = [
+    *("我们看图书馆", "春天大学生", "鹅看25本书。", "书馆大学鹅书", "看DNA和é", "大", "本很，3α"),
+    "中华人民共和国",
+]
+
+
+def segmenter_answers(monkeypatch, recipe, weights=None, smoothing=1.0):
+    monkeypatch.setattr(ContextualSegmenter, "default_recipe", recipe)
+    model = HMMSegmenter(smoothing=smoothing, lexicon=LEXICON)
+    model.fit(["".join(row) for row in WORDS], WORDS, weights)
+    found = answers(model, NEW_TEXTS, states_of)
+    assert [*map(states_of, model.predict(NEW_TEXTS))] == [next(iter(row[0])) for row in found]
+    return found
+
+
+@cache
+def segmenter_reference(recipe, weights=None, smoothing=1.0):
+    reference = ReferenceSegmenter(WORDS, weights or [1] * len(WORDS), smoothing, recipe, LEXICON)
+    return expected_answers(reference, NEW_TEXTS, "BEMS")
+
+
+@pytest.mark.parametrize("smoothing", [1.0, 0.2, 4.0])
+@pytest.mark.parametrize("weights", [None, tuple(uneven(len(WORDS)))], ids=["even", "uneven"])
+def test_segmenter_matches_its_reference(monkeypatch, weights, smoothing):
+    case = SEGMENTER_RECIPE, weights, smoothing
+    assert distance(segmenter_answers(monkeypatch, *case), segmenter_reference(*case)) < TOLERANCE
+
+
+# `first_order_gain` is the classic model's, and has the next test.
+SEGMENTER_THRESHOLDS = {
+    "guest_share": 0.1,
+    "guest_cuts": 0.01,
+    "alone_bins": 2.5,
+    "first_order_gain": None,
+}
+
+
+@pytest.mark.parametrize(("path", "scale"), changes(SEGMENTER_RECIPE, SEGMENTER_THRESHOLDS))
+def test_each_number_of_the_segmenter_matters(monkeypatch, path, scale):
+    changed = scaled(SEGMENTER_RECIPE, path, scale)
+    found = segmenter_answers(monkeypatch, changed)
+    assert distance(found, segmenter_reference(SEGMENTER_RECIPE)) > 10 * TOLERANCE
+    assert distance(found, segmenter_reference(changed)) < TOLERANCE
+
+
+@pytest.mark.parametrize("gain", [5.0, 4.5])
+def test_a_lexicon_word_gains_evenly_under_the_classic_segmenter(monkeypatch, gain):
+    recipe = replace(ClassicSegmenter.default_recipe, first_order_gain=gain)
+    monkeypatch.setattr(ClassicSegmenter, "default_recipe", recipe)
+    text, lexicon = "我看书馆很大", ["看书", "书馆很"]
+    plain = Textbook(TEXTS, [*map(states_of, SEG)], 1.0, bmes_allows).paths(text)
+    gains = dict.fromkeys(lexicon, gain)
+    paths = {p: w * word_gains(text, p, gains, lambda _: True, reach=0) for p, w in plain.items()}
+    [found] = HMMSegmenter(model="classic", lexicon=lexicon).fit(TEXTS, SEG).predict_proba([text])
+    np.testing.assert_allclose(found, marginals_of(paths, "BEMS"), atol=TOLERANCE)
