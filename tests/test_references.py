@@ -6,14 +6,16 @@ from functools import cache
 
 import numpy as np
 import pytest
-from enumeration import Textbook, bmes_allows, marginals_of, states_of
+from enumeration import Textbook, bmes_allows, iob2_allows, marginals_of, states_of
 from reference_segmenter import ReferenceSegmenter, word_gains
-from samples import SEG, TEXTS, random_segmented, segmented
+from reference_tagger import ReferenceTagger
+from samples import SEG, TEXTS, random_segmented, random_tagged, segmented, tagged
 
-from skhmm import HMMSegmenter
+from skhmm import HMMSegmenter, HMMTagger
 from skhmm._hmm.classic import ClassicSegmenter
 from skhmm._hmm.recipe import Window
 from skhmm._hmm.segmenter.model import ContextualSegmenter
+from skhmm._hmm.tagger.model import ContextualTagger
 
 # The models work in single precision.
 TOLERANCE = 2e-5
@@ -61,7 +63,7 @@ def uneven(n_sentences):
 def answers(model, X, as_path):
     """Return, for each sentence, its paths' log-probabilities, its marginals and its likelihood."""
     ranked = [
-        {as_path(answer): score for answer, score in row} for row in model.predict_nbest(X, n=1000)
+        {as_path(answer): score for answer, score in row} for row in model.predict_nbest(X, n=2000)
     ]
     return [*zip(ranked, model.predict_proba(X), model.score_samples(X), strict=True)]
 
@@ -149,3 +151,89 @@ def test_a_lexicon_word_gains_evenly_under_the_classic_segmenter(monkeypatch, ga
     paths = {p: w * word_gains(text, p, gains, lambda _: True, reach=0) for p, w in plain.items()}
     [found] = HMMSegmenter(model="classic", lexicon=lexicon).fit(TEXTS, SEG).predict_proba([text])
     np.testing.assert_allclose(found, marginals_of(paths, "BEMS"), atol=TOLERANCE)
+
+
+TAGGER_RECIPE = ContextualTagger.default_recipe
+SENTENCES, TAGS = (
+    [*made_up, *written]
+    for made_up, written in zip(
+        random_tagged(70),
+        tagged("The/D Light/N SAW/V ROME/N", "rome/A LIGHT/A Dogs/N light/V 3rd-rate/A owls/N"),
+        strict=True,
+    )
+)
+_CHUNKS = {"D": "B-NP", "A": "I-NP", "N": "I-NP", "V": "O"}
+TAG_SETS = {
+    "plain": TAGS,
+    "chunks": [
+        [
+            "B-NP" if tag != "V" and before == "V" else _CHUNKS[tag]
+            for before, tag in zip(["V", *row], row, strict=False)
+        ]
+        for row in TAGS
+    ],
+    # More than have a column each, and more than may be candidates.
+    "many": [
+        [f"{tag}{(index + place) % 11}" for place, tag in enumerate(row)]
+        for index, row in enumerate(TAGS)
+    ],
+}
+NEW_SENTENCES = [
+    sentence.split()
+    for sentence in (
+        *("the light saw that fish", "Walking owls", "some Zorbing 7", "LIGHTS jumping"),
+        *("that", "a well-read rome", "dogs is reds", "42 sleeps this", "quiet cat run"),
+    )
+]
+
+
+def new_sentences(tag_set):
+    """With many tags, only short sentences have few enough paths to list."""
+    return [words[: 2 if tag_set == "many" else None] for words in NEW_SENTENCES] + [
+        ["Rome", "is", "red"]
+    ]
+
+
+def tagger_answers(monkeypatch, recipe, tag_set, weights=None, smoothing=1.0):
+    monkeypatch.setattr(ContextualTagger, "default_recipe", recipe)
+    model = HMMTagger(smoothing=smoothing).fit(SENTENCES, TAG_SETS[tag_set], weights)
+    found = answers(model, new_sentences(tag_set), tuple)
+    assert [*map(tuple, model.predict(new_sentences(tag_set)))] == [next(iter(r[0])) for r in found]
+    return found
+
+
+@cache
+def tagger_reference(recipe, tag_set, weights=None, smoothing=1.0):
+    allows = iob2_allows if tag_set == "chunks" else None
+    weights = weights or [1] * len(SENTENCES)
+    reference = ReferenceTagger(SENTENCES, TAG_SETS[tag_set], weights, smoothing, recipe, allows)
+    rows = expected_answers(reference, new_sentences(tag_set), reference.tags)
+    for _, marginals, _ in rows:
+        pruned = marginals == 0
+        pruned[0] &= [not allows or allows(None, tag) for tag in reference.tags]
+        n_pruned = pruned.sum(axis=1, keepdims=True)
+        marginals += 0.001 * (pruned / np.maximum(n_pruned, 1) - marginals * (n_pruned > 0))
+    return rows
+
+
+@pytest.mark.parametrize("tag_set", TAG_SETS)
+@pytest.mark.parametrize(
+    ("weights", "smoothing"),
+    [(None, 1.0), (None, 4.0), (tuple(uneven(len(SENTENCES))), 0.2)],
+    ids=["default", "smooth", "uneven"],
+)
+def test_tagger_matches_its_reference(monkeypatch, tag_set, weights, smoothing):
+    case = TAGGER_RECIPE, tag_set, weights, smoothing
+    assert distance(tagger_answers(monkeypatch, *case), tagger_reference(*case)) < TOLERANCE
+
+
+TAGGER_THRESHOLDS = {"least_odds": 2, "least_chunk_odds": 10}
+
+
+@pytest.mark.parametrize(("path", "scale"), changes(TAGGER_RECIPE, TAGGER_THRESHOLDS))
+def test_each_number_of_the_tagger_matters(monkeypatch, path, scale):
+    tag_set = "chunks" if "chunk" in path[0] else "plain"
+    changed = scaled(TAGGER_RECIPE, path, scale)
+    found = tagger_answers(monkeypatch, changed, tag_set)
+    assert distance(found, tagger_reference(TAGGER_RECIPE, tag_set)) > 10 * TOLERANCE
+    assert distance(found, tagger_reference(changed, tag_set)) < TOLERANCE
