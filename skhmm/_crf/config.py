@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skhmm._crf.features import Template
+from skhmm._crf.initial import InitialModel
 
 
 @dataclass(frozen=True)
@@ -15,3 +16,5 @@ class CRFConfig:
     # How features are spelt when they are hashed. A hash cannot be normalised afterwards, so a
     # model of format 1 keeps the form of its training text, or tries both if that is unknown.
     normal_forms: tuple[Literal["NFC", "NFD"], ...] = ("NFC",)
+    init: InitialModel | None = None
+    trust: float = 0.0  # The share of the scores that are the log-probabilities of `init`.

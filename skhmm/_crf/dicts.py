@@ -7,12 +7,29 @@ from typing import Any
 import numpy as np
 
 from skhmm._crf.config import CRFConfig
-from skhmm._crf.features import Features, hash_spans, to_keys
+from skhmm._crf.features import Features, apply_templates, compile_templates, hash_spans, to_keys
+from skhmm._crf.initial import INIT_ATTRIBUTES
 from skhmm._unicode.tokens import spell_tokens
 from skhmm._validation.checks import Rows, describe, lengths_of
 
 # Scores are summed in single precision.
 _GREATEST_VALUE = 1e15
+
+
+class DictReader:
+    """Gives the user's features, and those of an initial model that reads them too."""
+
+    def __init__(self, config: CRFConfig) -> None:
+        self._config = config
+        attributes = () if config.init is None else INIT_ATTRIBUTES
+        self._templates = compile_templates(config.templates, attributes)
+
+    def __call__(self, rows: Rows, first: int) -> Features:
+        features, init = read_dicts(self._config, rows, first), self._config.init
+        if init is None:
+            return features
+        attributes = init.attributes(rows, first)
+        return features.beside(apply_templates(self._templates, attributes, features.lengths))
 
 
 def read_dicts(config: CRFConfig, rows: Rows, first: int) -> Features:

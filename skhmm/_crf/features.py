@@ -46,6 +46,12 @@ class Features(NamedTuple):
         starts = np.cumsum(np.concatenate([[0], *map(np.diff, offsets)]))
         return Features(np.concatenate(lengths), starts, *map(np.concatenate, (keys, values)))
 
+    def beside(self, other: "Features") -> "Features":
+        """Return the features that the same positions have here and in `other`."""
+        places = self.offsets[1:].repeat(np.diff(other.offsets))
+        keys, values = (np.insert(self[i], places, other[i]) for i in (2, 3))
+        return Features(self.lengths, self.offsets + other.offsets, keys, values)
+
 
 class Template(NamedTuple):
     """A kind of feature. Its name lists the attributes that it joins, as in "word[-1] shape"."""

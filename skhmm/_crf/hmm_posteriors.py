@@ -27,6 +27,7 @@ POSTERIOR_TEMPLATES = (
 
 # A label's strength grows with its log-probability, from 0 at this probability to the most at 1.
 _LEAST_PROB, _MOST_STRENGTH = 1e-3, 3
+LOG_PER_STRENGTH = -math.log(_LEAST_PROB) / _MOST_STRENGTH
 # Of two labels that only rounding tells apart, the first wins on every machine.
 _TIE = 1 - 1e-9
 _SURE = (0.6, 0.8, 0.95, 0.99, 0.999)
@@ -34,15 +35,13 @@ _SURE = (0.6, 0.8, 0.95, 0.99, 0.999)
 
 def with_hmm_posteriors(lattice: Lattice, labels: np.ndarray, n_attributes: int) -> np.ndarray:
     """Return a table of attributes with the posteriors filled in. `labels` renumbers the HMM's."""
-    return _describe_posteriors(
+    return describe_posteriors(
         posteriors(lattice, len(labels), np.empty(0))[0], labels, n_attributes
     )
 
 
 @kernel
-def _describe_posteriors(
-    marginals: np.ndarray, labels: np.ndarray, n_attributes: int
-) -> np.ndarray:
+def describe_posteriors(marginals: np.ndarray, labels: np.ndarray, n_attributes: int) -> np.ndarray:
     attributes = np.zeros((len(marginals), n_attributes), np.int64)
     for position in range(len(marginals)):
         first = second = third = (_LEAST_PROB, MISSING)

@@ -12,12 +12,15 @@ from skhmm._crf.features import (
     gated,
 )
 from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES, with_hmm_posteriors
+from skhmm._crf.initial import INIT_ATTRIBUTES, INIT_TEMPLATES
+from skhmm._decoding.decoders import split
 from skhmm._decoding.interface import SegmentModel
 from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import START, STATES, STOP, Units, decomposed_units
 from skhmm._structures.hashing import mix
+from skhmm._structures.symbols import to_text
 from skhmm._unicode.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
 
 # The attributes: the unit, its kind, and whether it repeats one of the two before it; then the
@@ -44,6 +47,14 @@ TEXT_TEMPLATES = (
         Template("unit ends_word"),
     ),
 )
+TEXT_INIT_TEMPLATES = (
+    *INIT_TEMPLATES,
+    around("best init_best", 1),
+    around("unit init_best", 1),
+    Template("init_best[-1] init_best init_best[+1]", 1, 1),
+    Template("init_best begins_word ends_word in_word"),
+    Template("kind[-1] kind init_best", before=1),
+)
 
 
 class TextReader:
@@ -52,7 +63,10 @@ class TextReader:
     def __init__(self, config: CRFConfig, hmm: HMMState) -> None:
         self._hmm: SegmentModel = hmm.model
         self.alphabet, words = self._hmm.alphabet, hmm.counts.vocabularies["words"]
-        self._templates = compile_templates(config.templates, _ATTRIBUTES)
+        self._templates = compile_templates(
+            config.templates, _ATTRIBUTES + (() if config.init is None else INIT_ATTRIBUTES)
+        )
+        self._init = config.init
         self._decomposes = config.normal_forms == ("NFD",)
         # With its length for a gain, the longest word is the one that shows.
         self._words = WeightedLexicon(
@@ -65,6 +79,9 @@ class TextReader:
         gains = self._words.gains(units)
         spelt = decomposed_units(units) if self._decomposes else units
         _describe(character_table(spelt.codes), spelt, gains, attributes)
+        if self._init is not None:
+            texts = split(to_text(units.codes), units.sizes.tolist())
+            attributes = np.hstack([attributes, self._init.attributes(texts)])
         return apply_templates(self._templates, attributes, units.lengths)
 
 

@@ -20,6 +20,7 @@ from skhmm._crf.features import (
     to_keys,
 )
 from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES, with_hmm_posteriors
+from skhmm._crf.initial import INIT_ATTRIBUTES, INIT_TEMPLATES
 from skhmm._crf.weights import Weights
 from skhmm._hmm.tagger.model import ContextualTagger
 from skhmm._numba.compile import kernel, unsigned
@@ -81,11 +82,19 @@ WORD_TEMPLATES = (
         around("best second", 1),
     ),
 )
+WORD_INIT_TEMPLATES = (
+    *INIT_TEMPLATES,
+    Template("best init_best"),
+    Template("caseless init_best"),
+    Template("shape init_best"),
+    Template("caseless init_best[+1]"),
+    Template("caseless init_best[-1]"),
+)
 
 
-def token_templates(n_columns: int | None) -> tuple[Template, ...]:
+def token_templates(n_columns: int | None, has_init: bool) -> tuple[Template, ...]:
     """Return the templates that a new model gets."""
-    templates = list(WORD_TEMPLATES)
+    templates = [*WORD_TEMPLATES, *WORD_INIT_TEMPLATES * has_init]
     for column in _further_columns(n_columns):
         templates += [
             around(column, 2),
@@ -132,10 +141,12 @@ class TokenReader:
     def __init__(self, config: CRFConfig, hmm: ContextualTagger, labels: np.ndarray) -> None:
         self._n_columns, self._hmm, self._labels = config.n_columns, hmm, labels
         self._form = config.normal_forms[0]
+        self._init = config.init
         templates = [
             t._replace(gate="spelt") if _is_of_spelling(t) else t for t in config.templates
         ]
         attributes = [*_ATTRIBUTES, *_further_columns(config.n_columns)]
+        attributes += () if config.init is None else INIT_ATTRIBUTES
         self._templates = compile_templates([_SUMMARY, *templates], attributes)
         self._of_spelling = self._templates[1:][[*map(_is_of_spelling, config.templates)]]
         # The words that have a summary: a hash table of their numbers, and their attributes.
@@ -174,6 +185,9 @@ class TokenReader:
         _describe(character_table(spans.codes), spans, *self._known, attributes)
         for column, other in enumerate(others, _FURTHER_COLUMNS):
             attributes[:, column] = hash_spans(spell_tokens(other, first, self._form))
+        if self._init is not None:
+            given = words if self._init.reads_words else rows
+            attributes = np.hstack([attributes, self._init.attributes(given, first)])
         return apply_templates(self._templates, attributes, lengths)
 
 

@@ -200,7 +200,7 @@ class ChainEstimator(BaseEstimator):
         # Users may have derived a class of their own.
         name = next(kind.__name__ for kind in type(self).mro() if kind.__module__ == "skhmm")
         attributes, packed = load(saved, name)
-        with damage_in(name):
-            state = None if packed is None else self._unpack(packed)
         # Parameters that are newer than the file keep their defaults.
-        self.__dict__.update(vars(type(self)()) | attributes, _state=state)
+        self.__dict__.update(vars(type(self)()) | attributes)
+        with damage_in(name):
+            self._state = None if packed is None else self._unpack(packed)

@@ -1,21 +1,25 @@
 """Fitting by gradient descent: what the two conditional random fields share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 from tqdm import tqdm
 
 from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import Features
+from skhmm._crf.initial import TRUSTED_TEMPLATES, blend
 from skhmm._crf.state import CRFState
 from skhmm._crf.training import Schedule, Trainer, batches
 from skhmm._crf.weights import Weights
 from skhmm._decoding.decoders import MAX_NODES
 from skhmm._estimators.base import ChainEstimator
 from skhmm._estimators.hmm import HiddenMarkovModel
+from skhmm._estimators.initial import is_unchanged, read_init
 from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import interruptible
 from skhmm._persistence.states import Packed, pack_crf, unpack_crf
@@ -26,6 +30,8 @@ from skhmm._validation.schemes import legal_steps
 _N_FOLDS = 5
 # Features are made for this many positions times labels at a time.
 _CHUNK_NODES = 500_000
+# Is saved in place of an initial model that the parameter holds too.
+_AS_PARAMETER = "parameter"
 
 
 class TrainingSet(NamedTuple):
@@ -72,8 +78,20 @@ def out_of_fold(
         )
 
 
+def for_decoding(
+    config: CRFConfig, classes: list[Symbol], weights: Weights
+) -> tuple[CRFConfig, Weights]:
+    """Return the templates and weights that also give the initial model its share."""
+    if config.init is None or not config.trust:
+        return config, weights
+    blended = blend(weights, classes, config.init, config.trust)
+    return replace(config, templates=config.templates + TRUSTED_TEMPLATES), blended
+
+
 class ConditionalRandomField(ChainEstimator):
+    _kind: ClassVar[str]
     alpha: float
+    init: Any
     random_state: Any
     verbose: int
     _HMM: ClassVar[type[HiddenMarkovModel]]
@@ -92,10 +110,21 @@ class ConditionalRandomField(ChainEstimator):
         raise NotImplementedError
 
     def _pack(self, state: CRFState) -> Packed:
-        return pack_crf(state)
+        init = state.config.init
+        if init is None:
+            return pack_crf(state, None)
+        return pack_crf(state, _AS_PARAMETER if is_unchanged(self.init, init) else init.estimator)
 
     def _unpack(self, packed: Packed) -> CRFState:
-        return unpack_crf(packed, self._HMM()._unpack, self._assemble)
+        saved = packed.config["init"]
+        init = read_init(self.init if saved == _AS_PARAMETER else saved, self._kind)
+        return unpack_crf(packed, self._HMM()._unpack, self._assemble, init)
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        if not isinstance(self.init, FrozenEstimator | None):
+            twin.init = FrozenEstimator(self.init)  # Or it would lose its fit.
+        return twin
 
     @interruptible
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -8,11 +8,18 @@ from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import Features
 from skhmm._crf.models import CRFSegmentModel
 from skhmm._crf.state import CRFState
-from skhmm._crf.texts import TEXT_TEMPLATES, TextReader
+from skhmm._crf.texts import TEXT_INIT_TEMPLATES, TEXT_TEMPLATES, TextReader
 from skhmm._crf.training import Schedule
 from skhmm._crf.weights import Weights
-from skhmm._estimators.crf import ConditionalRandomField, TrainingSet, check_lengths, out_of_fold
+from skhmm._estimators.crf import (
+    ConditionalRandomField,
+    TrainingSet,
+    check_lengths,
+    for_decoding,
+    out_of_fold,
+)
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
+from skhmm._estimators.initial import read_init
 from skhmm._estimators.segmenting import Segmenter
 from skhmm._hmm.state import HMMState
 from skhmm._segmentation.gold import read_segmented
@@ -20,6 +27,8 @@ from skhmm._segmentation.units import STATES
 from skhmm._validation.checks import Symbol, check_texts, check_weights
 from skhmm._validation.gold import read_words
 from skhmm._validation.symbols import normalised
+
+_ENOUGH_UNITS = 300
 
 
 class CRFSegmenter(Segmenter, ConditionalRandomField):
@@ -40,6 +49,9 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
     patterns : collection of str, optional
         Regular expressions whose matches come out whole, as web and e-mail addresses, dates and
         times always do.
+    init : fitted segmenter, optional
+        A model to build on, whose posteriors become features. It may cut words otherwise.
+        `fit` copies it, word lists and all, and `clone` keeps its fit.
     random_state : int, RandomState or None, default=0
         Sets the order of the texts in training, and which features are dropped from them.
     verbose : int or bool, default=0
@@ -68,6 +80,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         user_words: Any = None,
         lexicon: Any = None,
         patterns: Any = None,
+        init: Any = None,
         random_state: Any = 0,
         verbose: int = 0,
         n_jobs: int | None = None,
@@ -76,6 +89,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         self.user_words = user_words
         self.lexicon = lexicon
         self.patterns = patterns
+        self.init = init
         self.random_state = random_state
         self.verbose = verbose
         self.n_jobs = n_jobs
@@ -93,7 +107,11 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         def fit_hmm(wanted: np.ndarray) -> HMMState:
             return HMMSegmenter().fit(texts, words, weights * wanted)._fitted()
 
-        config, parts = CRFConfig(TEXT_TEMPLATES, "BMES"), []
+        init = read_init(self.init, self._kind)
+        templates = TEXT_TEMPLATES + (() if init is None else TEXT_INIT_TEMPLATES)
+        # With only four states, a few texts are enough to teach how far the initial model holds.
+        trust = 0.0 if init is None else max(1 - len(gold.labels) / _ENOUGH_UNITS, 0) ** 2
+        config, parts = CRFConfig(templates, "BMES", init=init, trust=trust), []
         for hmm, chunks in out_of_fold(fit_hmm, normalised(wanted), len(STATES)):
             reader = TextReader(config, hmm)
             parts += [reader(reader.alphabet.read(wanted[chunk])) for chunk in chunks]
@@ -103,7 +121,8 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
     ) -> CRFState:
-        if hmm is None or config.scheme != "BMES":
+        if hmm is None or config.scheme != "BMES" or hmm.classes != classes:
             raise ValueError("it is no segmenter")
-        model = CRFSegmentModel(TextReader(config, hmm), weights)
+        full, blended = for_decoding(config, classes, weights)
+        model = CRFSegmentModel(TextReader(full, hmm), blended)
         return CRFState(config, classes, weights, hmm, model)

@@ -1,28 +1,42 @@
 """The conditional random field that labels tokens."""
 
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from skhmm._crf.config import CRFConfig
-from skhmm._crf.dicts import read_dicts
+from skhmm._crf.dicts import DictReader
 from skhmm._crf.features import Features
+from skhmm._crf.initial import (
+    INIT_TEMPLATES,
+    InitialModel,
+    best_tags,
+    trust_in,
+)
 from skhmm._crf.models import CRFTagModel
 from skhmm._crf.state import CRFState
 from skhmm._crf.tokens import MAX_COLUMNS, TokenReader, split_columns, token_templates
 from skhmm._crf.training import Schedule, batches
 from skhmm._crf.weights import Weights
-from skhmm._estimators.crf import ConditionalRandomField, TrainingSet, check_lengths, out_of_fold
+from skhmm._decoding.decoders import Chunk
+from skhmm._estimators.crf import (
+    ConditionalRandomField,
+    TrainingSet,
+    check_lengths,
+    for_decoding,
+    out_of_fold,
+)
 from skhmm._estimators.hmm_tagger import HMMTagger
+from skhmm._estimators.initial import read_init
 from skhmm._estimators.tagging import Tagger
 from skhmm._hmm.counts import sum_cells
 from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._hmm.tagger.counting import count_tagged
 from skhmm._hmm.tagger.model import ContextualTagger
-from skhmm._validation.checks import Symbol, check_number, check_symbols
+from skhmm._validation.checks import Rows, Symbol, check_number, check_symbols, lengths_of
 from skhmm._validation.gold import TaggedSentences, read_tagged
 from skhmm._validation.schemes import check_scheme, choose_scheme
 from skhmm._validation.symbols import normalised, places_in, sorted_tags
@@ -51,6 +65,9 @@ class CRFTagger(Tagger, ConditionalRandomField):
     user_tags : dict, optional
         From a word to the tag that it must have, or to a list of those that it may have. It
         applies without a refit.
+    init : fitted tagger, optional
+        A model to build on, whose posteriors become features. Its tags may be other ones.
+        `fit` copies it, word lists and all, and `clone` keeps its fit.
     random_state : int, RandomState or None, default=0
         Sets the order of the sentences in training, and which features are dropped from them.
     verbose : int or bool, default=0
@@ -78,6 +95,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
         alpha: float = 0.3,
         scheme: str | None = "auto",
         user_tags: Any = None,
+        init: Any = None,
         random_state: Any = 0,
         verbose: int = 0,
         n_jobs: int | None = None,
@@ -85,52 +103,89 @@ class CRFTagger(Tagger, ConditionalRandomField):
         self.alpha = alpha
         self.scheme = scheme
         self.user_tags = user_tags
+        self.init = init
         self.random_state = random_state
         self.verbose = verbose
         self.n_jobs = n_jobs
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        gold = read_tagged(X, y, sample_weight)
+        gold, init = read_tagged(X, y, sample_weight), read_init(self.init, self._kind)
         lengths, classes = check_lengths(gold.tokens, len(gold.tags)), sorted_tags(gold.tags)
-        labels = places_in(classes, gold.tags)[gold.labels]
-        scheme = choose_scheme(check_scheme(self.scheme), classes, _count_steps(gold, labels))
         first = int(np.flatnonzero(lengths)[0])
         token = gold.tokens[first][0]
-        n_columns = len(token) if isinstance(token, tuple | list) else None
-        if isinstance(token, Mapping):
-            config = CRFConfig((), scheme, gold.paired)
-            chunks = batches(lengths, _DICT_CHUNK)
-            parts = [read_dicts(config, gold.tokens[chunk], chunk.start) for chunk in chunks]
-            return TrainingSet(Features.joined(parts), labels, gold.weights, classes, config, None)
-
-        _check_columns(n_columns, f"The number of columns in sentence {first} of X")
-        config = CRFConfig(token_templates(n_columns), scheme, gold.paired, n_columns)
-        words = check_symbols(split_columns(gold.tokens, n_columns)[0], "X", "token")
-        hmm_config = HMMConfig(ContextualTagger, ContextualTagger.default_recipe, 1.0, scheme)
-
-        def fit_hmm(wanted: np.ndarray) -> HMMState:
-            part = gold._replace(tokens=words).select(wanted)
-            return HMMState.of(hmm_config, count_tagged(part, hmm_config.recipe))
-
-        parts = []
-        for hmm, chunks in out_of_fold(fit_hmm, [*map(normalised, words)], len(classes)):
-            reader = TokenReader(config, hmm.model, places_in(classes, hmm.classes))
-            parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
-        hmm = fit_hmm(lengths > 0)
-        return TrainingSet(Features.joined(parts), labels, gold.weights, classes, config, hmm)
+        n_columns, words = None, None
+        if not isinstance(token, Mapping):
+            n_columns = len(token) if isinstance(token, tuple | list) else None
+            _check_columns(n_columns, f"The number of columns in sentence {first} of X")
+            words = check_symbols(split_columns(gold.tokens, n_columns)[0], "X", "token")
+        if init is not None:
+            init_tags = _tags_by(init, words if words and init.reads_words else gold.tokens)
+            classes = _classes_with(init, init_tags, gold)
+        labels = places_in(classes, gold.tags)[gold.labels]
+        steps = _count_steps(gold, labels, len(classes))
+        scheme = choose_scheme(check_scheme(self.scheme), classes, steps)
+        config = CRFConfig((), scheme, gold.paired, n_columns, init=init)
+        if words is None:
+            config = replace(config, templates=() if init is None else INIT_TEMPLATES)
+            reader, chunks = DictReader(config), batches(lengths, _DICT_CHUNK)
+            features = Features.joined([reader(gold.tokens[c], c.start) for c in chunks])
+            hmm, hmm_tags = None, None
+        else:
+            config = replace(config, templates=token_templates(n_columns, init is not None))
+            features, hmm, hmm_tags = _read_out_of_fold(config, gold, words, classes)
+        if init is not None:
+            config = replace(config, trust=trust_in(init_tags, hmm_tags, classes, labels))
+        return TrainingSet(features, labels, gold.weights, classes, config, hmm)
 
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
     ) -> CRFState:
+        full, blended = for_decoding(config, classes, weights)
         if hmm is None:
-            model = CRFTagModel(partial(read_dicts, config), weights)
+            model = CRFTagModel(DictReader(full), blended)
         else:
             _check_columns(config.n_columns, "The number of columns")
-            reader = TokenReader(config, hmm.model, np.arange(len(classes)))
+            reader = TokenReader(full, hmm.model, places_in(classes, hmm.classes))
             # In order of appearance, so the common words come early.
             words = hmm.counts.vocabularies["symbols"]
-            model = CRFTagModel(reader, reader.summarise(words, weights))
+            model = CRFTagModel(reader, reader.summarise(words, blended))
         return CRFState(config, classes, weights, hmm, model)
+
+
+def _read_out_of_fold(
+    config: CRFConfig, gold: TaggedSentences, words: Rows, classes: list[Symbol]
+) -> tuple[Features, HMMState, np.ndarray | None]:
+    """Return the features, the HMM of all the sentences and, to compare with `init`, its tags."""
+    hmm_config = HMMConfig(ContextualTagger, ContextualTagger.default_recipe, 1.0, config.scheme)
+
+    def fit_hmm(wanted: np.ndarray) -> HMMState:
+        part = gold._replace(tokens=words).select(wanted)
+        return HMMState.of(hmm_config, count_tagged(part, hmm_config.recipe))
+
+    parts, tags = [], []
+    for hmm, chunks in out_of_fold(fit_hmm, [*map(normalised, words)], len(classes)):
+        reader = TokenReader(config, hmm.model, places_in(classes, hmm.classes))
+        parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
+        if config.init is not None:
+            tags += [best_tags(hmm.decoder, hmm.classes, Chunk(words[chunk])) for chunk in chunks]
+    hmm = fit_hmm(lengths_of(words) > 0)
+    return Features.joined(parts), hmm, np.concatenate(tags) if tags else None
+
+
+def _tags_by(init: InitialModel, tokens: Rows) -> np.ndarray:
+    try:
+        return best_tags(init.decoder, init.classes, Chunk(tokens))
+    except TypeError as error:
+        raise TypeError(f"init cannot read these tokens. {error}") from None
+
+
+def _classes_with(init: InitialModel, tags: np.ndarray, gold: TaggedSentences) -> list[Symbol]:
+    """Take the initial model's tag set if the training data lacks some of it only by chance."""
+    own = set(gold.tags)
+    wrong = tags[tags != np.array(gold.tags, object)[gold.labels]].tolist()
+    # Where a tag was left out on purpose, that model errs with it again and again.
+    by_chance = sum(tag not in own for tag in wrong) <= min(2 + len(wrong) / 3, 10)
+    return sorted_tags(init.classes if by_chance and own <= {*init.classes} else own)
 
 
 def _check_columns(n_columns: Any, name: str) -> None:
@@ -138,9 +193,8 @@ def _check_columns(n_columns: Any, name: str) -> None:
         check_number(n_columns, name, 1, MAX_COLUMNS, Integral)
 
 
-def _count_steps(gold: TaggedSentences, labels: np.ndarray) -> np.ndarray:
+def _count_steps(gold: TaggedSentences, labels: np.ndarray, boundary: int) -> np.ndarray:
     """Return the weighted counts of [previous, next] labels, with the boundary last."""
-    boundary = len(gold.tags)
     following = np.insert(labels, np.cumsum(gold.lengths), boundary)
     weights = gold.weights.repeat(gold.lengths + 1)
     return sum_cells(np.roll(following, 1), following, weights, (boundary + 1, boundary + 1))

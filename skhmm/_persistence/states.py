@@ -8,6 +8,7 @@ import numpy as np
 
 from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import Template
+from skhmm._crf.initial import InitialModel
 from skhmm._crf.state import CRFState
 from skhmm._crf.weights import Weights
 from skhmm._hmm.model import HMM
@@ -67,11 +68,13 @@ def _unpack_recipe(saved: Any, default: Any) -> Any:
     return replace(default, **parts)
 
 
-def pack_crf(state: CRFState) -> Packed:
+def pack_crf(state: CRFState, init: object) -> Packed:
+    """`init` is what stands for the initial model."""
     config = vars(state.config) | {
         "templates": [template._asdict() for template in state.config.templates],
         "normal_forms": list(state.config.normal_forms),
         "hmm": None,
+        "init": init,
     }
     arrays = pack_weights(state.weights) | pack_symbols("classes", state.classes)
     if state.hmm is not None:
@@ -84,6 +87,7 @@ def unpack_crf(
     packed: Packed,
     restore_hmm: Callable[[Packed], HMMState],
     assemble: Callable[[CRFConfig, list[Symbol], Weights, HMMState | None], CRFState],
+    init: InitialModel | None,
 ) -> CRFState:
     saved, arrays = packed
     config = CRFConfig(
@@ -92,7 +96,11 @@ def unpack_crf(
         bool(saved["paired"]),
         saved["n_columns"],
         tuple(saved["normal_forms"]),
+        init,
+        float(saved["trust"]),
     )
+    require(0 <= config.trust <= 1, "its trust is out of range")
+    require((init is None) == (saved["init"] is None), "its initial model is missing")
     require(set() < {*config.normal_forms} <= {"NFC", "NFD"}, "it has no normal form")
     classes = unpack_symbols("classes", arrays)
     check_tag_count(len(classes))
@@ -101,6 +109,6 @@ def unpack_crf(
     counts = {name[4:]: array for name, array in arrays.items() if name.startswith("hmm.")}
     if counts or saved["hmm"] is not None:
         hmm = restore_hmm(Packed(saved["hmm"], counts))
-        require(hmm.classes == classes, "its HMM has other classes")
+        require({*hmm.classes} <= {*classes}, "its HMM has other classes")
         require(not hmm.config.model.is_normalised, "its HMM is of the wrong kind")
     return assemble(config, classes, weights, hmm)
