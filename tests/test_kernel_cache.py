@@ -138,6 +138,19 @@ def test_only_the_private_options_that_numba_has_are_passed():
     assert _supported(forceinline=True, _long_gone=True) == {"forceinline": True}
 
 
+@pytest.mark.parametrize("name", ["compiler.CompileResult._rebuild", "serialize.dumps"])
+def test_a_numba_without_a_cache_hook_compiles_each_time(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.delattr(f"numba.core.{name}")
+    assert [found_in_cache(), found_in_cache()] == [False, False]
+
+
+def test_a_numba_that_asks_its_cache_for_something_else():
+    cache = kernel(double)._cache
+    assert cache.load_overload("a signature", "a context", "something new") is None
+    assert cache.flush() is None
+
+
 def test_a_direct_call_checks_its_types_under_bounds_checks(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     call, compiled = DirectCall(), kernel(double)

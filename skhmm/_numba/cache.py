@@ -21,11 +21,10 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
-from numba.core import compiler, serialize
 from numba.extending import is_jitted
 
 _HERE = Path(__file__).parent
-# Intrinsics and compiler options are not traced one by one.
+# `_fingerprint` cannot see into intrinsics or options, so any edit in this folder renews all keys.
 _OWN_SOURCE = zlib.crc32(b"".join(map(Path.read_bytes, sorted(_HERE.glob("*.py")))))
 
 
@@ -37,12 +36,17 @@ def cache_folders() -> list[Path]:
 
 
 class KernelCache:
-    """Stands in for a numba dispatcher's cache. Whatever goes wrong only costs a compilation."""
+    """Stands in for a dispatcher's cache, which is private to numba and may change.
 
-    cache_path = None
+    Whatever goes wrong here only costs a compilation. A hook that this class lacks is answered by
+    `null_cache`, the one that the dispatcher came with.
+    """
 
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., object], null_cache: object) -> None:
+        self._function, self._null_cache = function, null_cache
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._null_cache, name)
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         versions = sys.implementation.cache_tag, numba.__version__, np.__version__, _OWN_SOURCE
@@ -50,26 +54,29 @@ class KernelCache:
         parts = versions, target, _fingerprint(self._function), [*map(_describe_type, signature)]
         return f"{self._function.__name__}-{_digest(parts)}.kernel"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+    def load_overload(self, *arguments: Any, **_: object) -> Any:
         for folder in cache_folders():
             with suppress(Exception):
+                signature, context = arguments
+                context.refresh()
                 # zlib checks the contents, since damaged machine code would end the process.
                 data = zlib.decompress(
                     (folder / self._file_name(signature, context.codegen())).read_bytes()
                 )
-                return compiler.CompileResult._rebuild(context, *pickle.loads(data))
+                return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(data))
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def save_overload(self, *arguments: Any, **_: object) -> None:
         for folder in cache_folders():
             temporary = folder / f"{uuid.uuid4().hex}.tmp"
             with suppress(Exception):
                 try:
-                    # Such code holds addresses that mean nothing to another process.
+                    signature, compiled = arguments
+                    # Dynamic globals are addresses, which mean nothing to another process.
                     if not compiled.library.has_dynamic_globals:
                         folder.mkdir(parents=True, exist_ok=True)
-                        temporary.write_bytes(zlib.compress(serialize.dumps(compiled._reduce()), 0))
+                        data = numba.core.serialize.dumps(compiled._reduce())
+                        temporary.write_bytes(zlib.compress(data, 0))
                         temporary.replace(folder / self._file_name(signature, compiled.codegen))
                     return
                 finally:

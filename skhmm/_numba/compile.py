@@ -21,7 +21,8 @@ Result = TypeVar("Result")
 # Indexing with an unsigned number skips the test for a negative index, which would stop a loop
 # from being vectorised.
 unsigned: Callable[[Any], Any] = numba.uint64
-# A helper is compiled again for each constant and each width that it is given, unless cast.
+# numba compiles a helper again for each literal and each integer width that it gets. Casting the
+# argument avoids that.
 signed: Callable[[Any], Any] = numba.int64
 
 
@@ -46,7 +47,7 @@ _INLINE_OPTIONS = _supported(_nrt=False, forceinline=True, no_cpython_wrapper=Tr
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, to run without the GIL, and keep the result on disk."""
     compiled: Any = numba.njit(**_OPTIONS)(function)
-    compiled._cache = KernelCache(function)
+    compiled._cache = KernelCache(function, getattr(compiled, "_cache", None))
     return compiled
 
 
@@ -73,7 +74,10 @@ class DirectCall:
     def __call__(self, function: Callable[..., Result], *arguments: object) -> Result:
         if self._compiled is None or _CONFIG.BOUNDSCHECK:
             types = tuple(map(numba.typeof, arguments))
-            self._compiled = self._compiled or (types, cast(Any, function).compile(types))
+            if self._compiled is None:
+                # numba returns the machine code's entry point, but does not promise to.
+                entry = cast(Any, function).compile(types)
+                self._compiled = types, entry if callable(entry) else function
             if types != self._compiled[0]:
                 raise TypeError(f"This kernel was compiled for {self._compiled[0]}, not {types}.")
         return self._compiled[1](*arguments)

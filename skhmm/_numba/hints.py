@@ -50,7 +50,10 @@ def choose(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
 
 @intrinsic
 def no_unroll(_: Any) -> Any:
-    """Say that the loop around this call ends too soon for unrolling or vectors to pay."""
+    """Keep LLVM from unrolling or vectorising the loop around this call.
+
+    For a loop of a few iterations, those forms cost more to enter than they save.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         # No instruction comes of this, but LLVM copies no loop that holds a convergent call.

@@ -133,7 +133,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, coun
     if kind.layout != "C":
         raise TypeError(f"Vectors need a C-contiguous array, not {kind}.")
     view = context.make_array(kind)(context, builder, array)
-    if context.enable_boundscheck:
+    if getattr(context, "enable_boundscheck", False):
         for edge in start, builder.add(start, count):
             cgutils.do_boundscheck(context, builder, edge, builder.add(view.nitems, INT64(1)))
     return builder.gep(view.data, [start])
@@ -208,7 +208,10 @@ def store_at(_: Any, array: Any, start: Any, vector: Any) -> Any:
 
 @intrinsic
 def pack(_: Any, codes: Any, start: Any, count: Any, bits: Any) -> Any:
-    """Join `count` integers from `start` on, each `bits` above the last. Also gives their union."""
+    """Pack `count` integers from `start` on into one, with `bits` bits for each.
+
+    Also returns their bitwise OR, which shows whether they all fitted.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         found = builder.zext(_load_some(context, builder, codes, *values[:3]), INTEGERS)

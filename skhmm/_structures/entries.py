@@ -1,6 +1,6 @@
 """A hash table in which a key has several entries, each a small number and a weight.
 
-An entry shares one word with the link to the next, so that most keys cost a single miss of the
+An entry and the link to the next fit in one int64, so that most keys cost a single miss of the
 processor's cache.
 """
 
@@ -12,7 +12,8 @@ from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._numba.hints import prefetch
 from skhmm._structures.hashing import ABSENT, AHEAD, empty_table, expect, replace
 
-# From the top: a float32 less its last 7 bits, the link, and the small number.
+# An entry's bits, from the highest: the weight (a float32 without its last 7 bits), the link (an
+# index into `more`), and the number.
 _LINK_SHIFT, _WEIGHT_SHIFT = 8, 39
 _NO_LINK = 2**31 - 1
 
@@ -31,7 +32,10 @@ def build_entries(keys: np.ndarray, numbers: np.ndarray, weights: np.ndarray) ->
 
 @kernel
 def _store(table: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> int:
-    """Move the entries into the table. Those that are displaced gather at the start again."""
+    """Put each key's last entry in the table, linked to its earlier ones.
+
+    Those are moved to the front of `entries`. Returns how many they are.
+    """
     count = 0
     for index in range(len(keys)):
         expect(table, keys[min(index + AHEAD, len(keys) - 1)])
@@ -46,7 +50,7 @@ def _store(table: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> int:
 
 @inlined
 def expect_more(entry: int, more: np.ndarray) -> None:
-    """Say that the entry after this one will be read soon."""
+    """Prefetch the entry that this one links to."""
     prefetch(more, entry >> _LINK_SHIFT & _NO_LINK)
 
 

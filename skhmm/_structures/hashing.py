@@ -14,9 +14,9 @@ ABSENT = -1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 _BUCKET = 4
-# With at most this many possible keys for each given one, an array is quicker than a table.
+# While the keys' range is at most this many times their number, a plain array beats hashing.
 _DENSE = 16
-# How many steps ahead a loop asks for the memory that it will need.
+# How many iterations ahead a loop prefetches.
 AHEAD = 48
 
 
@@ -50,11 +50,12 @@ def find(table: np.ndarray, key: int) -> int:
     """Return the value of `key`, or ABSENT."""
     first = _bucket(table, key)
     while True:
-        # Reading the whole bucket leaves no branch to guess, so look-ups overlap.
+        # Comparing the whole bucket avoids mispredicted branches, so that look-ups overlap.
         value = ABSENT
         for slot in range(_BUCKET):
             row = first + unsigned(slot)
             value = choose(table[row, 0] == key, table[row, 1], value)
+        # The key was found, or the bucket's last row is free and so the key is absent.
         if (~value | table[first + unsigned(_BUCKET - 1), 0]) < 0:
             return value
         first = (first + unsigned(_BUCKET)) & unsigned(len(table) - 1)
@@ -62,7 +63,7 @@ def find(table: np.ndarray, key: int) -> int:
 
 @inlined
 def expect(table: np.ndarray, key: int) -> None:
-    """Say that `key` will be looked up soon."""
+    """Prefetch the bucket of `key`."""
     prefetch(table, _bucket(table, key))
 
 
@@ -112,7 +113,10 @@ def _number(
     done: int,
     count: int,
 ) -> tuple[int, int]:
-    """Go on from key `done` and number `count`, until the keys end or the table is half full."""
+    """Number the keys from index `done` on, until they end or the table is half full.
+
+    `count` numbers are already in use. Returns the new `done` and `count`.
+    """
     while done < len(keys):
         expect(table, keys[unsigned(min(done + AHEAD, len(keys) - 1))])
         number = find(table, keys[unsigned(done)])
@@ -136,7 +140,7 @@ def index_keys(keys: np.ndarray, room: int = 2**16) -> tuple[np.ndarray, np.ndar
     numbers, firsts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
     done, count = _number(table, keys, numbers, firsts, 0, 0)
     while done < len(keys):
-        # New keys grow rarer, so the rate so far promises more than enough room.
+        # New keys grow rarer, so extrapolating from their rate so far gives enough room.
         room = min(8 * count, count * len(keys) // done + 1)
         table = table_of(keys[firsts[:count]], room)
         done, count = _number(table, keys, numbers, firsts, done, count)
@@ -178,7 +182,7 @@ def number_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _number_densely(numbers: np.ndarray, keys: np.ndarray, firsts: np.ndarray) -> int:
-    """Replace each key by its number, with a place for every possible key. Returns the count."""
+    """Replace each key by its number, and return how many there are. `numbers` is by key."""
     count = 0
     for index in range(len(keys)):
         key = unsigned(keys[index])

@@ -24,7 +24,7 @@ class Spans(NamedTuple):
 
 @inlined
 def own_key(codes: np.ndarray, start: int, stop: int) -> int:
-    """Return ``codes[start:stop]`` itself as a key, after its length, or ABSENT if too long."""
+    """Pack a short string and its length into a key, or return ABSENT if they do not fit."""
     size = stop - start
     bits = _BITS_EACH[min(size, len(_BITS_EACH) - 1)]
     key, widest = pack(codes, start, min(size, BLOCK), bits)
@@ -35,7 +35,7 @@ def own_key(codes: np.ndarray, start: int, stop: int) -> int:
 def _span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, stop: int) -> int:
     """Return the key of ``codes[start:stop]`` in a table that maps keys to indices of `known`.
 
-    A string that cannot be its own key gets a hash, with a mark.
+    A string too long for `own_key` is hashed, and the bit `_HASHED` keeps the two kinds apart.
     """
     key, size = own_key(codes, start, stop), stop - start
     if key != ABSENT:

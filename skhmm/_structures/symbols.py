@@ -18,7 +18,7 @@ _decode: Any = codecs.getdecoder(f"utf-32-{sys.byteorder[0]}e")
 
 
 def to_codes(text: str) -> np.ndarray:
-    # Python has a shortcut for this codec, which begins with a byte-order mark.
+    # Python encodes "utf-32" faster than "utf-32-le". The offset skips its byte-order mark.
     return np.frombuffer(bytearray(text, "utf-32", "surrogatepass"), np.int32, -1, 4)
 
 
@@ -67,7 +67,7 @@ def split_at_nul(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     starts, stops = np.empty(n_spans, np.int64), np.empty(n_spans, np.int64)
     span = 0
     for index in range(len(codes)):
-        # Writing at every step spares a branch that cannot be predicted.
+        # Always writing, and advancing only at a NUL, avoids a mispredicted branch.
         stops[unsigned(span)] = index
         span += codes[index] == 0
     stops[span] = len(codes)

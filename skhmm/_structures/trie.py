@@ -13,10 +13,11 @@ class Trie(NamedTuple):
     """Strings by their beginnings."""
 
     children: np.ndarray  # a table, for `child`
-    entries: np.ndarray  # int32 (nodes + 1,): the last of the strings that end here, or ABSENT
+    entries: np.ndarray  # int32 (nodes + 1,): the index of the string that ends here, or ABSENT
 
 
-# The root's children for these first code points need no look-up: a code point is its own node.
+# The root's number. Below it, a code point is the number of the root's child for that code point,
+# so a string's first step usually needs no look-up.
 ROOT = 1 << 16
 
 

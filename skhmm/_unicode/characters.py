@@ -14,8 +14,8 @@ import regex
 from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._structures.symbols import INTEGER_MARK, to_codes, to_text
 
-# The columns: the character at its usual width; that with all digits as "0"; its lower case;
-# three classes; and its part in normalisation.
+# The columns: the character's NFKC form, if that is one character; that with all digits as "0";
+# its lower case; its category, script and grapheme break class; and its part in NFC.
 NARROW, FOLDED, LOWER, CATEGORY, SCRIPT, BREAK, COMPOSITION = range(7)
 
 _CATEGORIES = (
@@ -64,8 +64,8 @@ _BREAKS = (
 CONTROL, JOINER, LINKER, CONJUNCT_EXTENDER, EXTENDER, SPACING_MARK, PREPEND = range(7)
 FLAG_LETTER, PICTOGRAPH, CONSONANT, JAMO_L, JAMO_V, JAMO_T, HANGUL_LV, HANGUL_LVT = range(7, 15)
 LONE_LINKER, PLAIN = 15, 16
-# What the characters so far leave open, as bits: half a flag; a pictograph with only extenders
-# since; that and a joiner; a conjunct's linker with only its extenders since.
+# The context that UAX #29 needs, as bits. The text so far ends in: the first letter of a flag; a
+# pictograph and any extenders; those and a joiner; an Indic linker and any of its extenders.
 _HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
 
 # COMPOSITION is the combining class plus these bits: NFC never has the character; it may join the
@@ -73,7 +73,7 @@ _HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
 _NEVER, _JOINS, _IS_JOINED = 256, 512, 1024
 
 _BLOCK = 128
-# What is known of a block: it is not yet described; normalising may change its characters.
+# A block's flags: its rows of the table are not filled yet; NFC may change its characters.
 _UNFILLED, _UNSTABLE = 1, 2
 
 
@@ -112,6 +112,7 @@ def is_composed(codes: np.ndarray) -> bool:
 
 @kernel
 def _survey(blocks: np.ndarray, codes: np.ndarray) -> int:
+    """Return the union of the flags of the blocks that `codes` fall in."""
     found = np.uint8(0)
     for index in range(len(codes)):
         found |= blocks[unsigned(codes[index]) // unsigned(_BLOCK)]
@@ -120,9 +121,10 @@ def _survey(blocks: np.ndarray, codes: np.ndarray) -> int:
 
 @kernel
 def is_ready(characters: Characters, codes: np.ndarray) -> bool:
-    """Whether a kernel can read this text as it is: it is described, and sure to be in NFC.
+    """Whether the text's rows of the table are filled, and the text is sure to be in NFC.
 
-    This is the quick check of UAX #15, and a "maybe" is a no only after a letter that it may join.
+    This is the quick check of UAX #15. A character that it answers with "maybe" fails only after
+    a letter that can be joined.
     """
     found = _survey(characters.blocks, codes)
     if found != _UNSTABLE:
@@ -131,6 +133,7 @@ def is_ready(characters: Characters, codes: np.ndarray) -> bool:
     for index in range(len(codes)):
         part = characters.table[unsigned(codes[index]), COMPOSITION]
         order = part & 255
+        # The shift turns the letter's _IS_JOINED into _JOINS. Marks must also be in order.
         faults |= part & (_NEVER | (letter & _IS_JOINED) >> 1) | (order > 0) & (order < last)
         letter, last = letter if order else part, order
     return faults == 0

@@ -60,7 +60,7 @@ def _kind(characters: np.ndarray, code: int) -> int:
 def hash_shape(
     characters: np.ndarray, codes: np.ndarray, start: int, stop: int, longest_run: int
 ) -> int:
-    """Hash the kinds of a word's characters, passing over the ends of long runs.
+    """Hash the kinds of a word's characters, at most `longest_run` of a kind in a row.
 
     A mark is of its letter's kind, and punctuation stands for itself.
     """
@@ -85,4 +85,5 @@ def outline(characters: np.ndarray, codes: np.ndarray, start: int, stop: int) ->
         kind = PUNCTUATION if MARK < kind < N_CATEGORIES else kind
         if kind != last and n_runs < _OUTLINE_RUNS and (kind != MARK or last < 0):
             shape, n_runs, last = shape * 64 + kind + 1, n_runs + 1, kind
+    # In capitals: more than one character, some in upper case and none in lower case.
     return 2 * shape + (seen >> UPPER_CASE & ~seen >> LOWER_CASE & 1) * (stop - start > 1)

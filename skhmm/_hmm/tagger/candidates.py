@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._hmm.tagger.clues import N_FEATURES, WORD_CLASS, describe_some
-from skhmm._hmm.tagger.guesser import N_WORK_ROWS, PROBS, Guesser, expect_words, tag_probs
+from skhmm._hmm.tagger.guesser import N_WORK_ROWS, PROBS, Guesser, prefetch_words, tag_probs
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._numba.hints import no_unroll, prefetch
 from skhmm._numba.vectors import N_LANES, load, max_of, maximum, splat
@@ -14,7 +14,7 @@ from skhmm._structures.spans import Spans
 
 # The most candidates of a token, besides a fixed tag and one that can stand alone.
 _MOST = 8
-# The probability of a tag that is let in although it was no candidate.
+# Scales the probability of a tag that was pruned, but is needed as a fixed tag or for a legal path.
 RARE_PROB = 0.012
 
 # `column` is the tag's in the tables of `Contexts`, and `context` the row for the word and tag.
@@ -45,7 +45,7 @@ def no_candidates() -> Candidates:
 
 @inlined
 def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
-    """Put a word's candidates at the start of `tags`, which has a place to spare; count them."""
+    """Put a word's candidates at the start of `tags`, and return how many there are."""
     best_probs = splat(np.float32(0))
     for block in range(len(probs) // N_LANES):
         no_unroll()
@@ -54,6 +54,7 @@ def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     for tag in range(len(tags) - 1):
         tags[unsigned(count)] = tag
         count += probs[tag] >= least
+    # If there are too many, a partial selection sort brings the likeliest to the front.
     for place in range(_MOST * (count > _MOST)):
         best = place
         for other in range(place + 1, count):
@@ -61,7 +62,7 @@ def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
             best = other if probs[tags[other]] > probs[tags[best]] else best
         tags[place], tags[best] = tags[best], tags[place]
     count = max(min(count, _MOST), 1)
-    # With a tag that can stand alone at every token, a chunk scheme leaves no dead end.
+    # Add the best tag that can stand alone, so that a chunk scheme always leaves a legal path.
     if len(facts.standalone):
         tags[count], place = facts.standalone[0], 0
         for tag in facts.standalone:
@@ -116,11 +117,12 @@ def _fill(
     tags: np.ndarray,
     table: np.ndarray,
 ) -> None:
+    """Guess the candidates of the tokens that `new` lists, and copy those in between."""
     found.offsets[0], first = 0, signed(0)
     for index in range(len(features)):
         token = new[index]
         _copy_known(known, found, first, token)
-        expect_words(guesser, features, index)
+        prefetch_words(guesser, features, index)
         tag_probs(guesser, found.words[token], features[index], work)
         _add_new(facts, work, features[index, WORD_CLASS], tags, found, token)
         for tag in range(table.shape[1]):
@@ -138,8 +140,8 @@ def _copy_known(known: Candidates, found: Candidates, first: int, stop: int) -> 
         ahead = found.words[unsigned(min(token + AHEAD, len(found.words) - 1))]
         prefetch(known.cells, known.offsets[ahead])  # ABSENT picks the last offset.
         start, end = known.offsets[unsigned(word)], known.offsets[unsigned(word + 1)]
-        # Copying four cells whatever their number leaves hardly a branch to guess. There is a
-        # cell at `end` even for the last word: the boundary's.
+        # Most words have at most four candidates, and always copying four avoids a mispredicted
+        # branch. The next word overwrites the extra ones. `end` is in range: the boundary follows.
         for cell in range(4):
             found.cells[unsigned(size + cell)] = known.cells[unsigned(min(start + cell, end))]
         for cell in range(4, end - start):
@@ -158,6 +160,7 @@ def _add_new(
     found: Candidates,
     token: int,
 ) -> None:
+    """Append a token's candidates, each with the context of its word or else of its class."""
     probs, word = work[PROBS], found.words[token]
     count = _select(probs, facts, tags)
     found.offsets[token + 1] = found.offsets[token] + count

@@ -8,7 +8,7 @@ from skhmm._structures.spans import Spans
 from skhmm._structures.symbols import INTEGER_MARK
 from skhmm._unicode.spelling import LONGEST_AFFIX, hash_affixes, outline
 
-# All but the beginnings and the caseless word include the shape.
+# The columns of a word's features. The shape is hashed into all but BEGINNINGS and CASELESS.
 SHAPE, LENGTH, ENDINGS, BEGINNINGS = 0, 1, 2, 2 + LONGEST_AFFIX
 CASELESS, WORD_CLASS = BEGINNINGS + LONGEST_AFFIX, BEGINNINGS + LONGEST_AFFIX + 1
 N_FEATURES = WORD_CLASS + 1

@@ -8,20 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._hmm.counts import CountTable, sum_cells
+from skhmm._hmm.counts import CountsView, CountTable, sum_cells
+from skhmm._hmm.recipe import Window
 from skhmm._hmm.tagger.candidates import Candidates, owners_of
-from skhmm._hmm.tagger.recipe import TaggerRecipe
+from skhmm._hmm.tagger.recipe import TAG_TRIPLES, TaggerRecipe
 from skhmm._hmm.tagger.witten_bell import interpolate, split_mass
 from skhmm._structures.entries import Entries, build_entries
 from skhmm._structures.hashing import ABSENT, index_keys, number_rows, pair_keys, table_of
 
-# As the outcome of a context, the rarest tags of a large set share the last of these columns.
+# A table by neighbouring tag has at most this many columns. The rarest tags share the last.
 _MOST_COLUMNS = 32
 # Bounds each factor, so that their product fits single precision.
 _RANGE = 1e-10, 1e10
 
-# The sides of a word: the tags that it tells of.
-NEXT, PREVIOUS, AFTER_NEXT, _N_SIDES = range(4)
+# The factors in which a word and its tag tell of another tag: the field of the recipe, the word's
+# offset in that factor's window, and the other tag's.
+_SIDES = (("next_tag", -1, 0), ("previous_tag", 0, -1), ("tag_after_next", -2, 0))
+NEXT, PREVIOUS, AFTER_NEXT = range(len(_SIDES))
+_N_SIDES = len(_SIDES)
 # A pair's entry is numbered ``place of t * PLACES + place of u``, among the words' candidates.
 PLACES = 16
 
@@ -39,15 +43,28 @@ def _raised(ratios: np.ndarray, power: float | np.ndarray) -> np.ndarray:
     return np.power(ratios, np.asarray(power, np.float32), out=ratios)
 
 
-class TagChain:
-    """The probabilities of tags, given tags alone. `triples` counts (v, u, t)."""
+def _window_counts(view: CountsView, window: Window) -> CountTable:
+    """Return a window's counts, with the boundary numbered after the words or the tags."""
+    sizes = [len(view.vocabulary(name)) for name, _ in window.columns]
+    columns, counts = view.relative_rows(window.name)
+    return CountTable(
+        [np.where(c < 0, size, c) for c, size in zip(columns, sizes, strict=True)], counts
+    )
 
-    def __init__(
-        self, triples: CountTable, size: int, smoothing: float, recipe: TaggerRecipe
-    ) -> None:
-        self._triples, self.smoothing, self.recipe = triples, smoothing, recipe
-        (v, u, t), counts = triples
-        pairs, skips = (sum_cells(first, t, counts, (size, size)) for first in (u, v))
+
+class TagChain:
+    """The probabilities of tags, given tags alone."""
+
+    def __init__(self, view: CountsView, smoothing: float, recipe: TaggerRecipe) -> None:
+        self.smoothing, self.recipe = smoothing, recipe
+        self._triples, size = _window_counts(view, TAG_TRIPLES), view.n_labels + 1
+
+        def tag_pairs(first: int, second: int) -> np.ndarray:
+            """Count the tags at two offsets, each from -2 to 0."""
+            tags, counts = self._triples
+            return sum_cells(tags[2 + first], tags[2 + second], counts, (size, size))
+
+        pairs = tag_pairs(-1, 0)
         totals = np.maximum(pairs.sum(axis=0), 1e-12)
         self.pairs, self.prior = pairs, totals / totals.sum()
         self.following = self._given_row(pairs)
@@ -55,12 +72,13 @@ class TagChain:
         ranks = np.argsort(np.argsort(np.append(-totals[:-1], -np.inf), kind="stable"))
         self.columns = np.minimum(ranks, _MOST_COLUMNS - 1).astype(np.int32)
         self.width = min(len(pairs), _MOST_COLUMNS)
-        sides = self.following, self._given_row(pairs.T), self._given_row(skips)
+        sides = [self._given_row(tag_pairs(own, other)) for _, own, other in _SIDES]
         in_column = np.eye(self.width)[self.columns]
         # By tag and side, the probability of each column.
         self.by_side = np.stack([side @ in_column for side in sides], axis=1).astype(np.float32)
 
     def _given_row(self, pairs: np.ndarray) -> np.ndarray:
+        """Turn counts into P(column | row), backed off to the prior."""
         rows, columns = np.nonzero(pairs)
         lower = np.broadcast_to(self.prior, pairs.shape)
         return interpolate(
@@ -74,7 +92,7 @@ class TagChain:
         return np.ascontiguousarray((factors * legal).T)
 
     def trigrams(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return `trigram_rows` and `trigrams`. Row u serves each t that never followed u."""
+        """Return `trigram_rows` and `trigrams`. All t that never followed u share row u."""
         (v, u, t), counts = self._triples
         (v, u, t), counts = CountTable([self.columns[v], u, t], counts).summed()
         size, backoff = len(self.prior), self.recipe.trigram.backoff * self.smoothing
@@ -88,22 +106,30 @@ class TagChain:
 
 
 class WordPairs:
-    """The counts of (word, u, w, t) and (word, v, t), each (word, tag) numbered as a cell."""
+    """What words say of other tags, and of each other. A *cell* is a word with one of its tags."""
 
-    def __init__(self, pairs: CountTable, skips: CountTable) -> None:
-        (before, u, w, t), self.counts = pairs
-        words = np.concatenate([before, w, skips.columns[0]])
-        tags = np.concatenate([u, t, skips.columns[1]])
+    def __init__(self, view: CountsView, recipe: TaggerRecipe) -> None:
+        # A factor without power may have no counts, as in a model saved before it existed.
+        tables = {w: _window_counts(view, w) for w in recipe.windows if w != TAG_TRIPLES}
+        sides = {}
+        for side, (name, own, other) in enumerate(_SIDES):
+            if (window := getattr(recipe, name).window) in tables:
+                wanted = ("symbols", own), ("labels", own), ("labels", other)
+                columns, counts = tables[window]
+                sides[side] = CountTable([columns[window.columns.index(c)] for c in wanted], counts)
+        words, tags = (np.concatenate([s.columns[i] for s in sides.values()]) for i in range(2))
         numbers, firsts = number_rows(words, tags)
-        self.left, self.right, earlier = np.split(numbers, [len(w), 2 * len(w)])
+        by_side = np.split(numbers, np.cumsum([len(rows.counts) for rows in sides.values()])[:-1])
+        # By side, the counts of (cell, other tag).
+        self._sides = {
+            side: CountTable([cells, rows.columns[2]], rows.counts)
+            for (side, rows), cells in zip(sides.items(), by_side, strict=True)
+        }
+        # The two cells of each pair of neighbouring words.
+        self.left, self.right, self.counts = by_side[NEXT], by_side[PREVIOUS], sides[NEXT].counts
         self.cells = CountTable(
             [words[firsts], tags[firsts]], np.bincount(self.right, self.counts, len(firsts))
         )
-        self._sides = {
-            NEXT: CountTable([self.left, t], self.counts),
-            PREVIOUS: CountTable([self.right, u], self.counts),
-            AFTER_NEXT: CountTable([earlier, skips.columns[2]], skips.counts),
-        }
 
     def neighbours(self, chain: TagChain, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return `Contexts.neighbours`, and the table from a (word or class, tag) to its row.
@@ -112,7 +138,7 @@ class WordPairs:
         """
         (words, tags), totals = self.cells
         width, recipe = chain.width, chain.recipe
-        factors = recipe.next_tag, recipe.previous_tag, recipe.tag_after_next
+        factors = [getattr(recipe, name) for name, _, _ in _SIDES]
         (cells, sides, outcomes), counts = CountTable.joined(
             [
                 CountTable(

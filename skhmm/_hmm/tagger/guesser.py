@@ -29,22 +29,26 @@ from skhmm._structures.hashing import ABSENT, index_keys
 from skhmm._structures.spans import Spans
 from skhmm._unicode.characters import character_table
 
-# Where a row's cells are, the probability that they leave to the back-off, and their total count.
+# A row is one word's or one feature's counts: the range of its cells, the probability that they
+# leave to the back-off, and their total.
 _ROW = np.dtype([("start", "u4"), ("stop", "u4"), ("left", "f4"), ("total", "f4")], align=True)
-# `kept` is what a count keeps of its row's probability.
+# A cell is one tag of a row, with its probability before the back-off is added.
 _CELL = np.dtype([("tag", "u4"), ("kept", "f4")], align=True)
-# The rows of the room that `tag_probs` works in.
+# The rows of the scratch array that `tag_probs` works in.
 PROBS, _BY_SHAPE, _BY_ENDING, _BY_BEGINNING, _BY_LENGTH, N_WORK_ROWS = range(6)
 
 
 class Guesser(NamedTuple):
-    """Sparse rows over the tags: for each word, the boundary, each feature, and last for ABSENT."""
+    """Sparse rows over the tags: one for each word, the boundary and each feature, in that order.
+
+    The last row is empty, so that ABSENT can be used as an index.
+    """
 
     features: np.ndarray  # a hash table, from a feature's key to its row
     rows: np.ndarray
     cells: np.ndarray
-    # The other tags of the words with a tag, and last the tags of any word. Zeros pad the rows to
-    # whole blocks of lanes.
+    # By tag, which other tags its words have. The last row is P(tag) over word types. Zeros pad
+    # the rows to whole vectors.
     kin: np.ndarray  # float32 (tags + 1, padded tags)
     casing_part: float
     kin_part: float
@@ -99,7 +103,7 @@ def _records(dtype: np.dtype, *columns: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def expect_words(guesser: Guesser, features: np.ndarray, word: int) -> None:
+def prefetch_words(guesser: Guesser, features: np.ndarray, word: int) -> None:
     """Start fetching the cells of the word after this one, and the rows of the word after that."""
     for feature in range(N_FEATURES):
         row = features[min(word + 1, len(features) - 1), feature]
@@ -116,12 +120,20 @@ def _add_row(guesser: Guesser, row: int, scale: float, probs: np.ndarray) -> Non
 
 @inlined
 def _add_chain(guesser: Guesser, features: np.ndarray, probs: np.ndarray) -> float:
-    """Add up features that each back off to the one before. Returns what the first leaves."""
+    """Add the estimate of features that each back off to the one before.
+
+    Returns the probability that is left for the first one's back-off.
+    """
     scale = 1.0
     for link in range(len(features) - 1, -1, -1):
         _add_row(guesser, features[link], scale, probs)
         scale *= guesser.rows[features[link]].left
     return max(scale, 1e-12)
+
+
+@inlined
+def _splat(number: float) -> np.ndarray:
+    return splat(np.float32(number))
 
 
 @inlined
@@ -131,24 +143,24 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     for block in range(n_blocks):
         no_unroll()
         for row in range(_BY_SHAPE, N_WORK_ROWS):
-            store(work[row], block, splat(np.float32(0)))
+            store(work[row], block, _splat(0))
     shape_left = _add_chain(guesser, features[SHAPE : SHAPE + 1], work[_BY_SHAPE])
     length_left = _add_chain(guesser, features[LENGTH : LENGTH + 1], work[_BY_LENGTH])
     ending_left = _add_chain(guesser, features[ENDINGS:BEGINNINGS], work[_BY_ENDING])
     beginning_left = _add_chain(guesser, features[BEGINNINGS:CASELESS], work[_BY_BEGINNING])
+    # The guess from the spelling, not yet normalised.
     total = 1e-35
     for block in range(n_blocks):
         no_unroll()
-        by_type = load(guesser.kin[-1], block) + splat(np.float32(1e-12))
-        by_shape = load(work[_BY_SHAPE], block) + splat(np.float32(shape_left)) * by_type
-        by_ending = load(work[_BY_ENDING], block) + splat(np.float32(ending_left)) * by_shape
-        beginning_odds = load(work[_BY_BEGINNING], block) / by_type + splat(
-            np.float32(beginning_left)
-        )
-        length_odds = load(work[_BY_LENGTH], block) / by_shape + splat(np.float32(length_left))
+        by_type = load(guesser.kin[-1], block) + _splat(1e-12)
+        by_shape = load(work[_BY_SHAPE], block) + _splat(shape_left) * by_type
+        by_ending = load(work[_BY_ENDING], block) + _splat(ending_left) * by_shape
+        beginning_odds = load(work[_BY_BEGINNING], block) / by_type + _splat(beginning_left)
+        length_odds = load(work[_BY_LENGTH], block) / by_shape + _splat(length_left)
         store(probs, block, by_ending * sqrt(beginning_odds * length_odds))
         total += sum_of(load(probs, block))
 
+    # Mix it with the word's other casings, its own counts and their kin.
     own, casings = guesser.rows[word], guesser.rows[features[CASELESS]]
     guessed = 1.0 if word == ABSENT else own.left * (1 - guesser.kin_part)
     # The word is one of its own casings, and is taken out again below.
@@ -157,9 +169,7 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     each = guessed * guesser.casing_part / max(others, 1.0) if others > 1e-3 * as_type else 0.0
     for block in range(n_blocks):
         no_unroll()
-        store(
-            probs, block, load(probs, block) * splat(np.float32((guessed - each * others) / total))
-        )
+        store(probs, block, load(probs, block) * _splat((guessed - each * others) / total))
     _add_row(guesser, features[CASELESS], each * casings.total, probs)
     if word != ABSENT:
         all_kept = 1e-35
@@ -168,9 +178,7 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
             all_kept += guesser.cells[cell].kept
         _add_row(guesser, word, 1 - each * as_type / all_kept, probs)
         for cell in range(own.start, own.stop):
-            scale = splat(
-                np.float32(own.left * guesser.kin_part * guesser.cells[cell].kept / all_kept)
-            )
+            scale = _splat(own.left * guesser.kin_part * guesser.cells[cell].kept / all_kept)
             kin = guesser.kin[guesser.cells[cell].tag]
             for block in range(n_blocks):
                 no_unroll()

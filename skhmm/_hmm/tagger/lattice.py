@@ -20,7 +20,7 @@ def build_lattice(
     layers, entries = np.empty((bounds[-1], 5), np.int32), np.empty(bounds[-1], np.int64)
     n_nodes, n_steps = _lay_out(bounds, tokens, known.words[-1], layers, entries)
     for cell in range(min(AHEAD, len(tokens.cells))):
-        _expect(contexts.neighbours, tokens.cells[cell].context)
+        _prefetch_context(contexts.neighbours, tokens.cells[cell].context)
     find_all(pairs.table, entries)
     labels, weights = np.empty(n_nodes, np.int32), np.empty(n_nodes, np.float64)
     steps = np.empty(n_steps, np.float32)
@@ -30,8 +30,8 @@ def build_lattice(
 
 
 @inlined
-def _expect(neighbours: np.ndarray, context: int) -> None:
-    """Start fetching a context. Its 96 floats, at most, fill six lines of the processor's cache."""
+def _prefetch_context(neighbours: np.ndarray, context: int) -> None:
+    """Start fetching a row of `neighbours`, at six points: up to 96 floats, that is all of it."""
     size = neighbours.shape[1] * neighbours.shape[2]
     for part in range(6):
         prefetch(neighbours[unsigned(context), 0], part * (size - 1) // 5)
@@ -52,7 +52,7 @@ def _lay_out(
             keys[unsigned(layer)] = pair_key(before, tokens.words[token])
             node, step = node + groups * fan_out, step + fan_in * groups * fan_out
             fan_in, groups, before = groups, fan_out, tokens.words[token]
-        # The end is weighed as pairs like any other layer, of which it keeps the last node.
+        # The end gets a node for each last tag, like any layer, until `_merge_end` makes them one.
         set_layer(layers, last, fan_in * groups, 1, 1, node + groups - 1, step)
         keys[last] = pair_key(before, outside)
         node, step = node + groups, step + fan_in * groups
@@ -68,6 +68,10 @@ def _fill(
     entries: np.ndarray,
     more: np.ndarray,
 ) -> None:
+    """Multiply out the factors, over the candidates `here` (t), `before` (u) and `earlier` (v).
+
+    Those that depend on v go on the edges, and the others on the nodes.
+    """
     bounds, _, labels, weights, steps, _ = lattice
     cells, offsets, neighbours = tokens.cells, tokens.offsets, contexts.neighbours
     node, step = 0, 0
@@ -81,7 +85,7 @@ def _fill(
             for i in range(n_here):
                 ahead = unsigned(offsets[token] + i + AHEAD)
                 if ahead < unsigned(len(cells)):
-                    _expect(neighbours, cells[ahead].context)
+                    _prefetch_context(neighbours, cells[ahead].context)
                 t, column, prob = unsigned(here[i].tag), here[i].column, here[i].prob
                 by_previous = neighbours[unsigned(here[i].context), PREVIOUS]
                 bigrams, trigram_rows = contexts.bigrams[t], contexts.trigram_rows[t]
@@ -97,6 +101,7 @@ def _fill(
                         far = neighbours[unsigned(earlier[k].context), AFTER_NEXT, column]
                         steps[unsigned(step + k * size + n)] = far * trigrams[earlier[k].column]
             node, step = node + size, step + size * len(earlier)
+            # The factors of this pair of words.
             expect_more(entries[unsigned(min(layer + AHEAD, len(entries) - 1))], more)
             entry = entries[unsigned(layer)]
             while entry != ABSENT:

@@ -6,9 +6,8 @@ import numpy as np
 
 from skhmm._decoding.interface import UNFIXED, TagModel, fix_labels
 from skhmm._hmm.classic import additive_transitions
-from skhmm._hmm.counts import CountsView, CountTable
+from skhmm._hmm.counts import CountsView
 from skhmm._hmm.model import ContextualHMM
-from skhmm._hmm.recipe import Window
 from skhmm._hmm.tagger.candidates import (
     CANDIDATE,
     NO_CONTEXT,
@@ -23,7 +22,7 @@ from skhmm._hmm.tagger.candidates import (
 from skhmm._hmm.tagger.contexts import Contexts, TagChain, WordPairs
 from skhmm._hmm.tagger.guesser import Guesser, build_guesser
 from skhmm._hmm.tagger.lattice import build_lattice
-from skhmm._hmm.tagger.recipe import SKIPS, TAG_TRIPLES, WORD_PAIRS, TaggerRecipe
+from skhmm._hmm.tagger.recipe import TaggerRecipe
 from skhmm._hmm.tagger.word_probs import WordProbs
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import NO_FAINT_STEP, Lattice, chain, chain_steps
@@ -38,7 +37,7 @@ from skhmm._validation.checks import Rows, lengths_of
 from skhmm._validation.schemes import standalone
 
 _NO_TABLE = np.empty((0, 0))
-# `transitions` is for people to read, so it stays close to the counts.
+# The pseudo-count in `transitions`. People read that table, so it stays close to the counts.
 _SHOWN_COUNT = 0.01
 
 
@@ -68,11 +67,11 @@ class ContextualTagger(ContextualHMM, TagModel):
         vocabulary = spell([view.vocabulary("symbols")])
         n_words, n_tags = len(vocabulary.starts), view.n_labels
 
-        tag_chain = TagChain(_boundary_last(view, TAG_TRIPLES), n_tags + 1, smoothing, recipe)
+        tag_chain = TagChain(view, smoothing, recipe)
         self._prior = tag_chain.prior[:-1] / tag_chain.prior[:-1].sum()
         self.transitions = additive_transitions(tag_chain.pairs, legal, _SHOWN_COUNT * smoothing)
 
-        pairs = WordPairs(_boundary_last(view, WORD_PAIRS), _boundary_last(view, SKIPS))
+        pairs = WordPairs(view, recipe)
         cells = pairs.cells.select((pairs.cells.columns[0] < n_words) & (pairs.cells.counts > 0))
         word_counts = np.bincount(cells.columns[0], cells.counts, n_words)
         self._word_probs = WordProbs(vocabulary, word_counts)
@@ -128,7 +127,7 @@ class ContextualTagger(ContextualHMM, TagModel):
     def _legal_path(
         self, candidates: Candidates, lengths: np.ndarray, fixed: np.ndarray | None
     ) -> np.ndarray:
-        """Find a way round dead ends, by a first-order chain in which every tag is a candidate."""
+        """Find a legal path where the candidates allow none, by a first-order chain of all tags."""
         weights = np.tile(self._prior * RARE_PROB, (len(candidates.words) + 1, 1))
         weights[owners_of(candidates), candidates.cells["tag"]] += candidates.cells["prob"]
         steps = chain_steps(self._tables.contexts.bigrams.T.astype(np.float64))
@@ -161,7 +160,10 @@ def _candidates(
 def _tag(
     tables: _Tables, characters: Characters, codes: np.ndarray, lengths: np.ndarray
 ) -> np.ndarray | None:
-    """Declines a token with a NUL, text that is not ready, and a dead end."""
+    """Return the best paths, or None if Python has to step in.
+
+    That is so for a token with a NUL, text that fails `is_ready`, and a sentence with no path.
+    """
     spans = Spans(codes, *split_at_nul(codes))
     if len(spans.starts) != lengths.sum() or not is_ready(characters, codes):
         return None
@@ -175,12 +177,3 @@ def _tag(
         )
     )
     return None if any_dead_end(log_weights) else path
-
-
-def _boundary_last(view: CountsView, window: Window) -> CountTable:
-    """Return a window's counts, with the boundary numbered after the words or the tags."""
-    sizes = [len(view.vocabulary(name)) for name, _ in window.columns]
-    columns, counts = view.relative_rows(window.name)
-    return CountTable(
-        [np.where(c < 0, size, c) for c, size in zip(columns, sizes, strict=True)], counts
-    )

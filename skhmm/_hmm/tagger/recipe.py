@@ -18,14 +18,15 @@ class GuessRecipe:
     length_backoff: float = 1.0
     ending_backoff: float = 6.0
     beginning_backoff: float = 2.5
-    # The parts of a guess that go to the word's other casings, and to the kin of its known tags.
+    # The parts of a guess that go to the tags of the word's other casings, and to the tags that
+    # tend to share words with its known ones.
     casing_part: float = 0.5
     kin_part: float = 0.25
 
 
 @dataclass(frozen=True)
 class TaggerRecipe(Recipe):
-    ALWAYS = (WORD_PAIRS, TAG_TRIPLES, SKIPS)
+    ALWAYS = (WORD_PAIRS, TAG_TRIPLES)
 
     guess: GuessRecipe = GuessRecipe()
     prior_power: float = 0.75  # 1 / P(t)
@@ -35,7 +36,7 @@ class TaggerRecipe(Recipe):
     next_tag: Factor = Factor(WORD_PAIRS, power=0.52, backoff=1.5)
     previous_tag: Factor = Factor(WORD_PAIRS, power=0.45, backoff=1.5)
     tag_after_next: Factor = Factor(SKIPS, power=0.28, backoff=1.5)
-    # Those three give up a discount of each count to the word's class, and that to the tag alone.
+    # Those back off to the word's class, and that to the tag alone. Both discount each count.
     discount: float = 0.8
     class_backoff: float = 3.0
     # How much more often than expected two words have had two tags.

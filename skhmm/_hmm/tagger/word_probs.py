@@ -9,7 +9,7 @@ from skhmm._structures.symbols import INTEGER_MARK
 
 
 class WordProbs:
-    """New words share as much as there are distinct ones in training, by their letters."""
+    """By Witten-Bell: unseen words share a count of one for each known word, by their letters."""
 
     def __init__(self, vocabulary: Spans, counts: np.ndarray) -> None:
         counts = np.maximum(np.append(counts, np.minimum(counts, 1).sum()), 1e-12)
