@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from skhmm._crf.explanation import Decision, Explanation
     from skhmm._estimators.base import Predictions
     from skhmm._estimators.baum_welch import BaumWelch
     from skhmm._estimators.crf_segmenter import CRFSegmenter
@@ -19,6 +20,8 @@ __all__ = [
     "BaumWelch",
     "CRFSegmenter",
     "CRFTagger",
+    "Decision",
+    "Explanation",
     "HMMSegmenter",
     "HMMTagger",
     "Predictions",
@@ -31,6 +34,8 @@ _HOMES = {
     "BaumWelch": "baum_welch",
     "CRFSegmenter": "crf_segmenter",
     "CRFTagger": "crf_tagger",
+    "Decision": "crf_tagger",
+    "Explanation": "crf_tagger",
     "HMMSegmenter": "hmm_segmenter",
     "HMMTagger": "hmm_tagger",
     "Predictions": "base",

@@ -127,6 +127,14 @@ def test_rare_steps_show(n_states, rare, expected):
     assert display.im_.get_array().mask[:2, :2].tolist() == [[False, False], [True, False]]
 
 
+def test_transitions_of_a_crf():
+    crf = skhmm.CRFTagger().fit([["a", "b", "c"]] * 9, [["B-X", "I-X", "O"]] * 9)
+    display = TransitionMatrixDisplay.from_estimator(crf, labels=["O", "I-X"])
+    assert render(display) == [["O", "I-X"]] * 2
+    assert display.im_.get_array().mask.tolist() == [[False, True], [False, False]]
+    assert display.im_.get_array()[1, 0] == crf.transition_weights_[1, 2] > 0
+
+
 def test_transitions_of_a_model_with_weights():
     class Field(BaseEstimator):
         def fit(self):

@@ -1,19 +1,45 @@
-"""Features that the user made: a dict for each token, as sklearn-crfsuite takes them."""
+"""Features that the user made: a dict or a list for each token, as python-crfsuite takes them."""
 
-from collections.abc import Mapping, Set
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from itertools import chain
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from skhmm._crf.config import CRFConfig
+from skhmm._crf.evidence import Evidence, NamedFeatures, name_labels
 from skhmm._crf.features import Features, apply_templates, compile_templates, hash_spans, to_keys
 from skhmm._crf.initial import INIT_ATTRIBUTES
 from skhmm._unicode.tokens import spell_tokens
-from skhmm._validation.checks import Rows, describe, lengths_of
+from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 
 # Scores are summed in single precision.
-_GREATEST_VALUE = 1e15
+GREATEST_VALUE = 1e15
+
+
+class _Flat(NamedTuple):
+    names: list[str]
+    numbers: dict[int, float]  # By place in `names`, the values that are not 1.
+    offsets: list[int]
+
+
+def are_features(rows: Rows) -> bool:
+    """Whether training tokens are the user's own features, and not words or their columns.
+
+    Lists of strings could be either. They are columns if they begin with a word and, but for
+    slips, have one length.
+    """
+    token = next(chain.from_iterable(rows))
+    if not isinstance(token, list):
+        return isinstance(token, Mapping | Set)
+    tokens = [token for token in chain.from_iterable(rows) if isinstance(token, list)]
+    if not all(isinstance(item, str) for item in chain.from_iterable(tokens)):
+        return False
+    if Counter(map(len, tokens)).most_common(1)[0][1] < 0.99 * len(tokens):
+        return True
+    return all(token[:1] == ["bias"] or "=" in "".join(token[:1])[1:] for token in tokens)
 
 
 class DictReader:
@@ -31,38 +57,59 @@ class DictReader:
         attributes = init.attributes(rows, first)
         return features.beside(apply_templates(self._templates, attributes, features.lengths))
 
+    def evidence(self, row: Sequence[Any], classes: Sequence[Symbol]) -> Evidence:
+        config, init = self._config, self._config.init
+        own = [hash_features(flatten_rows([row], 0), [row], config.normal_forms)]
+        if init is None:
+            return Evidence((), {}, {}, own)
+        table = dict(zip(INIT_ATTRIBUTES, init.attributes([row]).T, strict=True))
+        return Evidence(config.templates, table, name_labels(table, "init_", init.classes), own)
+
 
 def read_dicts(config: CRFConfig, rows: Rows, first: int) -> Features:
     """Check and flatten dicts of features; `first` numbers the rows in errors."""
-    names: list[str] = []
-    numbers: dict[int, float] = {}  # By place in `names`, the values that are not 1.
-    offsets = [0]
+    return hash_features(flatten_rows(rows, first), rows, config.normal_forms).features
+
+
+def flatten_rows(rows: Rows, first: int) -> _Flat:
+    names, numbers, offsets = flat = _Flat([], {}, [0])
     for index, row in enumerate(rows, first):
         for position, token in enumerate(row):
             try:
-                if not isinstance(token, dict | Mapping):
-                    raise TypeError("like the first training token, each must be a dict")
-                _flatten(token, "", names, numbers)
+                if isinstance(token, dict | Mapping):
+                    _flatten(token, "", names, numbers)
+                elif isinstance(token, list | Set) and all(isinstance(v, str) for v in token):
+                    names += token if isinstance(token, list) else sorted(token)
+                else:
+                    raise TypeError(
+                        "like the first training token, each must be a dict of features or a "
+                        "list of their names"
+                    )
             except (TypeError, ValueError, RecursionError) as error:
                 kind = TypeError if isinstance(error, TypeError) else ValueError
                 raise kind(
                     f"Sentence {index} of X has {describe(token)} at position {position}; {error}."
                 ) from None
             offsets.append(len(names))
+    return flat
+
+
+def hash_features(flat: _Flat, rows: Rows, forms: Sequence[Any]) -> NamedFeatures:
+    """A name that has several spellings in these normal forms becomes a feature for each."""
+    names, numbers, offsets = flat
     values = np.ones(len(names), np.float32)
     values[list(numbers)] = list(numbers.values())
-    keys, *others = (
-        to_keys(hash_spans(spell_tokens([names], 0, form))) for form in config.normal_forms
-    )
+    keys, *others = (to_keys(hash_spans(spell_tokens([names], 0, form))) for form in forms)
     starts = np.array(offsets, np.int64)
     for other in others:
-        places = np.flatnonzero(other != keys)
-        keys, values = (
-            np.insert(keys, places, other[places]),
-            np.insert(values, places, values[places]),
-        )
-        starts += np.searchsorted(places, starts)
-    return Features(lengths_of(rows), starts, keys, values)
+        if (places := np.flatnonzero(other != keys)).size:
+            keys = np.insert(keys, places, other[places])
+            values = np.insert(values, places, values[places])
+            names = (
+                np.array(names, object).repeat(1 + np.bincount(places, None, len(names))).tolist()
+            )
+            starts += np.searchsorted(places, starts)
+    return NamedFeatures(Features(lengths_of(rows), starts, keys, values), names)
 
 
 def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, float]) -> None:
@@ -74,8 +121,8 @@ def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, fl
         elif isinstance(value, float | int | np.bool_ | Real):
             # As Python's own number, since the limit may overflow a narrower type.
             number: Any = value.item() if isinstance(value, np.generic) else value
-            if not abs(number) <= _GREATEST_VALUE:
-                raise ValueError(f"the feature {key!r} is NaN or beyond ±{_GREATEST_VALUE:g}")
+            if not abs(number) <= GREATEST_VALUE:
+                raise ValueError(f"the feature {key!r} is NaN or beyond ±{GREATEST_VALUE:g}")
             if value:
                 numbers[len(names)] = float(value)
                 names.append(f"{prefix}{key}")

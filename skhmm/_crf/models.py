@@ -1,11 +1,11 @@
 """Features and their weights together, as the models that the estimators decode with."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from skhmm._crf.dicts import DictReader
 from skhmm._crf.features import Features
 from skhmm._crf.texts import TextReader
+from skhmm._crf.tokens import TokenReader
 from skhmm._crf.weights import Weights
 from skhmm._decoding.interface import SegmentModel, TagModel, fix_labels
 from skhmm._hmm.segmenter.counting import state_chain
@@ -15,26 +15,23 @@ from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import Units
 from skhmm._validation.checks import Rows
 
-# Describes rows of tokens, given the number of the first for its errors.
-Reader = Callable[[Rows, int], Features]
-
 
 class CRFTagModel(TagModel):
     """No legal path has weight zero, so there is never anything to relax."""
 
     prunes = False
 
-    def __init__(self, reader: Reader, weights: Weights) -> None:
-        self._reader, self._weights, self.legal = reader, weights, weights.legal
+    def __init__(self, reader: TokenReader | DictReader, weights: Weights) -> None:
+        self.reader, self.weights, self.legal = reader, weights, weights.legal
 
     def read(self, rows: Rows, first: int) -> Features:
-        return self._reader(rows, first)
+        return self.reader(rows, first)
 
     def lattice(
         self, tokens: Features, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        nodes = fix_labels(to_weights(self._weights.scores(tokens)), fixed)
-        return chain(lengths, nodes, self._weights.steps)
+        nodes = fix_labels(to_weights(self.weights.scores(tokens)), fixed)
+        return chain(lengths, nodes, self.weights.steps)
 
 
 class CRFSegmentModel(SegmentModel):

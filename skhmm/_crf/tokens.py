@@ -1,11 +1,16 @@
 """The features of words, and of any further columns that come with them."""
 
+import re
 from collections.abc import Sequence
+from copy import copy
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from skhmm._crf.config import CRFConfig
+from skhmm._crf.columns import column_templates, name_values, read_column, split_columns
+from skhmm._crf.config import Column, CRFConfig
+from skhmm._crf.evidence import Evidence, NamedFeatures, name_labels
 from skhmm._crf.features import (
     MISSING,
     Features,
@@ -15,9 +20,14 @@ from skhmm._crf.features import (
     compile_templates,
     gated,
     hash_span,
-    hash_spans,
     to_key,
     to_keys,
+)
+from skhmm._crf.gazetteer import (
+    GAZETTEER_ATTRIBUTES,
+    GAZETTEER_TEMPLATES,
+    Gazetteer,
+    uses_gazetteer,
 )
 from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES, with_hmm_posteriors
 from skhmm._crf.initial import INIT_ATTRIBUTES, INIT_TEMPLATES
@@ -30,9 +40,8 @@ from skhmm._structures.symbols import INTEGER_MARK
 from skhmm._unicode.characters import LOWER, character_table
 from skhmm._unicode.spelling import LONGEST_AFFIX, hash_affixes, hash_shape
 from skhmm._unicode.tokens import spell_tokens
-from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
-
-MAX_COLUMNS = 100
+from skhmm._validation.checks import Rows, Symbol, lengths_of
+from skhmm._validation.symbols import normalised
 
 _LONG_WORD, _LONG_RUN = 12, 4
 _SIZES = range(1, LONGEST_AFFIX + 1)
@@ -92,23 +101,21 @@ WORD_INIT_TEMPLATES = (
 )
 
 
-def token_templates(n_columns: int | None, has_init: bool) -> tuple[Template, ...]:
+def token_templates(
+    columns: Sequence[Column], has_init: bool, has_gazetteer: bool
+) -> tuple[Template, ...]:
     """Return the templates that a new model gets."""
-    templates = [*WORD_TEMPLATES, *WORD_INIT_TEMPLATES * has_init]
-    for column in _further_columns(n_columns):
-        templates += [
-            around(column, 2),
-            Template(f"{column}[-1] {column}", before=2, after=1),
-            Template(f"{column}[-2] {column}[-1] {column}", before=2),
-            around(f"caseless {column}", 1),
-            Template(f"caseless {column}[-1]", before=1),
-            Template(f"caseless {column}[+1]", after=1),
-        ]
-    return tuple(templates)
+    further = map(column_templates, _names_of(columns), columns)
+    return (
+        *WORD_TEMPLATES,
+        *chain.from_iterable(further),
+        *WORD_INIT_TEMPLATES * has_init,
+        *GAZETTEER_TEMPLATES * has_gazetteer,
+    )
 
 
-def _further_columns(n_columns: int | None) -> list[str]:
-    return [f"column{number}" for number in range(1, n_columns or 1)]
+def _names_of(columns: Sequence[Column]) -> list[str]:
+    return [f"column{number + 1}" for number in range(len(columns))]
 
 
 def _is_of_spelling(template: Template) -> bool:
@@ -118,39 +125,23 @@ def _is_of_spelling(template: Template) -> bool:
     return own and plain and max(template.before, template.after) <= _REACH
 
 
-def split_columns(rows: Rows, n_columns: int | None, first: int = 0) -> list[Rows]:
-    """Return the sentences of each column. Plain tokens have None for their number of columns."""
-    if n_columns is None:
-        return [rows]
-    tokens = list(chain.from_iterable(rows))
-    if not ({tuple, list}.issuperset(map(type, tokens)) and {n_columns} >= {*map(len, tokens)}):
-        for index, row in enumerate(rows, first):
-            for position, token in enumerate(row):
-                if not isinstance(token, tuple | list) or len(token) != n_columns:
-                    raise TypeError(
-                        f"Sentence {index} of X has {describe(token)} at position {position}; "
-                        f"like the first training token, each must be a tuple of {n_columns} "
-                        f"columns. Features that vary in number go in a dict."
-                    )
-    return [[[token[column] for token in row] for row in rows] for column in range(n_columns)]
-
-
 class TokenReader:
     """Describes tokens. `hmm` reads their first column, and `labels` renumbers its tags."""
 
     def __init__(self, config: CRFConfig, hmm: ContextualTagger, labels: np.ndarray) -> None:
-        self._n_columns, self._hmm, self._labels = config.n_columns, hmm, labels
+        self._config, self._hmm, self._labels = config, hmm, labels
         self._form = config.normal_forms[0]
-        self._init = config.init
+        self._gazetteer: Gazetteer | None = None
         templates = [
             t._replace(gate="spelt") if _is_of_spelling(t) else t for t in config.templates
         ]
-        attributes = [*_ATTRIBUTES, *_further_columns(config.n_columns)]
-        attributes += () if config.init is None else INIT_ATTRIBUTES
-        self._templates = compile_templates([_SUMMARY, *templates], attributes)
+        self._attributes = [*_ATTRIBUTES, *_names_of(config.columns)]
+        self._attributes += () if config.init is None else INIT_ATTRIBUTES
+        self._attributes += GAZETTEER_ATTRIBUTES if uses_gazetteer(config.templates) else ()
+        self._templates = compile_templates([_SUMMARY, *templates], self._attributes)
         self._of_spelling = self._templates[1:][[*map(_is_of_spelling, config.templates)]]
         # The words that have a summary: a hash table of their numbers, and their attributes.
-        self._known = empty_table(0), np.empty((0, _FURTHER_COLUMNS), np.int64)
+        self._known = _no_summaries()
 
     def summarise(self, words: Sequence[Symbol], weights: Weights) -> Weights:
         """From now on, give these words one feature for their spelling. Returns weights with those.
@@ -176,19 +167,87 @@ class TokenReader:
         summaries = apply_templates(self._templates[:1], alone, np.array([len(words)]))
         return weights.extended(summaries.keys[firsts], scores.reshape(len(words), -1)[firsts])
 
+    def with_gazetteer(self, gazetteer: Gazetteer | None) -> "TokenReader":
+        reader = copy(self)
+        reader._gazetteer = gazetteer
+        return reader
+
     def __call__(self, rows: Rows, first: int) -> Features:
-        words, *others = split_columns(rows, self._n_columns, first)
-        lengths, read = lengths_of(rows), self._hmm.read(words, first)
+        lengths = lengths_of(rows)
+        attributes, own = self._read(rows, first, lengths, self._known)
+        features = apply_templates(self._templates, attributes, lengths)
+        for part in own:
+            features = features.beside(part.features)
+        return features
+
+    def _read(
+        self, rows: Rows, first: int, lengths: np.ndarray, known: tuple[np.ndarray, np.ndarray]
+    ) -> tuple[np.ndarray, list[NamedFeatures]]:
+        """Return the table of attributes, and the features that no template makes."""
+        config, own = self._config, []
+        words, *others = split_columns(rows, config.n_columns, first)
+        read = self._hmm.read(words, first)
         lattice = self._hmm.lattice(read, lengths, None, False)
-        attributes = with_hmm_posteriors(lattice, self._labels, _FURTHER_COLUMNS + len(others))
+        attributes = with_hmm_posteriors(lattice, self._labels, len(self._attributes))
         spans = read.spans if self._form == "NFC" else spell_tokens(words, first, self._form)
-        _describe(character_table(spans.codes), spans, *self._known, attributes)
-        for column, other in enumerate(others, _FURTHER_COLUMNS):
-            attributes[:, column] = hash_spans(spell_tokens(other, first, self._form))
-        if self._init is not None:
-            given = words if self._init.reads_words else rows
-            attributes = np.hstack([attributes, self._init.attributes(given, first)])
-        return apply_templates(self._templates, attributes, lengths)
+        _describe(character_table(spans.codes), spans, *known, attributes)
+        for number, column in enumerate(config.columns):
+            reading = read_column(column, others[number], number + 1, first, self._form)
+            attributes[:, _FURTHER_COLUMNS + number] = reading.attribute
+            own += [] if reading.own is None else [reading.own]
+        if config.init is not None:
+            given = words if config.init.reads_words else rows
+            attributes[:, self._place(INIT_ATTRIBUTES)] = config.init.attributes(given, first)
+        if self._gazetteer is not None:
+            attributes[:, self._place(GAZETTEER_ATTRIBUTES)] = self._gazetteer.attributes(words)
+        return attributes, own
+
+    def _place(self, names: Sequence[str]) -> slice:
+        start = self._attributes.index(names[0])
+        return slice(start, start + len(names))
+
+    def evidence(self, row: Sequence[Any], classes: Sequence[Symbol]) -> Evidence:
+        config = self._config
+        attributes, own = self._read([row], 0, lengths_of([row]), _no_summaries())
+        table = dict(zip(self._attributes, attributes.T, strict=True))
+        [words], *others = split_columns([row], config.n_columns)
+        shown = name_labels(table, "", classes) | _name_spelling(words)
+        for name, column, [values] in zip(
+            _names_of(config.columns), config.columns, others, strict=True
+        ):
+            shown[name] = name_values(column, values, table[name])
+        if config.init is not None:
+            shown |= name_labels(table, "init_", config.init.classes)
+        if self._gazetteer is not None:
+            shown |= zip(GAZETTEER_ATTRIBUTES, self._gazetteer.names([words]), strict=True)
+        return Evidence(config.templates, table, shown, own)
+
+
+def _no_summaries() -> tuple[np.ndarray, np.ndarray]:
+    return empty_table(0), np.empty((0, _FURTHER_COLUMNS), np.int64)
+
+
+def _name_spelling(words: Sequence[Symbol]) -> dict[str, Sequence[Any]]:
+    """Return what `_describe` hashes, as people write it."""
+    texts = normalised(map(str, words))
+    lower = [text.lower() for text in texts]
+    folded = [re.sub(r"\d", "0", text) for text in lower]
+    kinds = ["".join(map(_name_kind, text)) for text in texts]
+    return {
+        "word": words,
+        "caseless": folded,
+        "shape": [re.sub(r"(.)\1+", r"\1", shape) for shape in kinds],
+        "full_shape": [re.sub(rf"((.)\2{{{_LONG_RUN - 1}}})\2+", r"\1", shape) for shape in kinds],
+        "second_letter": [text[1:2] for text in lower],
+        **{f"ending{size}": [text[-size:] for text in lower] for size in _SIZES},
+        **{f"beginning{size}": [text[:size] for text in folded] for size in _SIZES},
+    }
+
+
+def _name_kind(character: str) -> str:
+    if not character.isalnum():
+        return character
+    return "0" if character.isnumeric() else "X" if character.isupper() else "x"
 
 
 @kernel

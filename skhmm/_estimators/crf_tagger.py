@@ -1,15 +1,17 @@
 """The conditional random field that labels tokens."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from skhmm._crf.config import CRFConfig
-from skhmm._crf.dicts import DictReader
+from skhmm._crf.columns import MAX_COLUMNS, fit_column, split_columns
+from skhmm._crf.config import Column, CRFConfig
+from skhmm._crf.dicts import DictReader, are_features
+from skhmm._crf.explanation import Decision, Explanation, explain, step_scores
 from skhmm._crf.features import Features
+from skhmm._crf.gazetteer import Gazetteer, uses_gazetteer
 from skhmm._crf.initial import (
     INIT_TEMPLATES,
     InitialModel,
@@ -17,11 +19,12 @@ from skhmm._crf.initial import (
     trust_in,
 )
 from skhmm._crf.models import CRFTagModel
+from skhmm._crf.partial import fit_partly
 from skhmm._crf.state import CRFState
-from skhmm._crf.tokens import MAX_COLUMNS, TokenReader, split_columns, token_templates
-from skhmm._crf.training import Schedule, batches
+from skhmm._crf.tokens import TokenReader, token_templates
+from skhmm._crf.training import UNKNOWN, Schedule, batches
 from skhmm._crf.weights import Weights
-from skhmm._decoding.decoders import Chunk
+from skhmm._decoding.decoders import Chunk, TagDecoder
 from skhmm._estimators.crf import (
     ConditionalRandomField,
     TrainingSet,
@@ -36,10 +39,12 @@ from skhmm._hmm.counts import sum_cells
 from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._hmm.tagger.counting import count_tagged
 from skhmm._hmm.tagger.model import ContextualTagger
-from skhmm._validation.checks import Rows, Symbol, check_number, check_symbols, lengths_of
+from skhmm._validation.checks import Rows, Symbol, as_list, check_number, check_symbols, lengths_of
 from skhmm._validation.gold import TaggedSentences, read_tagged
 from skhmm._validation.schemes import check_scheme, choose_scheme
 from skhmm._validation.symbols import normalised, places_in, sorted_tags
+
+__all__ = ["CRFTagger", "Decision", "Explanation"]
 
 # Dicts are flattened into strings, so this many tokens at a time.
 _DICT_CHUNK = 4096
@@ -52,9 +57,12 @@ class CRFTagger(Tagger, ConditionalRandomField):
 
     - Strings or integers. The features are their spelling, their neighbours, and the posteriors
       of an `HMMTagger` that is fitted along the way.
-    - Tuples of columns, such as ``("cats", "NNS")``. The first is the word. The others add
-      features of their own.
-    - Dicts of features, as sklearn-crfsuite takes them. Nothing is added to these.
+    - Tuples of columns, such as ``("cats", "NNS")``. The first is the word. Each other adds
+      features, and may hold strings, bools, numbers, vectors, or dicts or lists of features.
+    - Dicts of features or lists of their names, as python-crfsuite takes them. Nothing is added
+      to these.
+
+    In training, a tag of None is unknown.
 
     Parameters
     ----------
@@ -65,6 +73,9 @@ class CRFTagger(Tagger, ConditionalRandomField):
     user_tags : dict, optional
         From a word to the tag that it must have, or to a list of those that it may have. It
         applies without a refit.
+    gazetteer : dict, optional
+        From a phrase to its kind, or to a list of kinds. Matches are features, so training decides
+        how far to trust them. Its entries may change without a refit.
     init : fitted tagger, optional
         A model to build on, whose posteriors become features. Its tags may be other ones.
         `fit` copies it, word lists and all, and `clone` keeps its fit.
@@ -87,6 +98,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
     # Saved models name the public module, so that they outlive this layout.
     __module__ = "skhmm"
     _HMM = HMMTagger
+    _LIVE: ClassVar = {**Tagger._LIVE, "gazetteer": Gazetteer}
     _SCHEDULE = Schedule(rate=0.08, dropped=0.2)
 
     def __init__(
@@ -95,6 +107,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
         alpha: float = 0.3,
         scheme: str | None = "auto",
         user_tags: Any = None,
+        gazetteer: Any = None,
         init: Any = None,
         random_state: Any = 0,
         verbose: int = 0,
@@ -103,36 +116,37 @@ class CRFTagger(Tagger, ConditionalRandomField):
         self.alpha = alpha
         self.scheme = scheme
         self.user_tags = user_tags
+        self.gazetteer = gazetteer
         self.init = init
         self.random_state = random_state
         self.verbose = verbose
         self.n_jobs = n_jobs
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        gold, init = read_tagged(X, y, sample_weight), read_init(self.init, self._kind)
+        gold, init = read_tagged(X, y, sample_weight, partly=True), read_init(self.init, self._kind)
+        gazetteer = self._read_live()["gazetteer"].checked
         lengths, classes = check_lengths(gold.tokens, len(gold.tags)), sorted_tags(gold.tags)
-        first = int(np.flatnonzero(lengths)[0])
-        token = gold.tokens[first][0]
-        n_columns, words = None, None
-        if not isinstance(token, Mapping):
-            n_columns = len(token) if isinstance(token, tuple | list) else None
-            _check_columns(n_columns, f"The number of columns in sentence {first} of X")
-            words = check_symbols(split_columns(gold.tokens, n_columns)[0], "X", "token")
+        words, n_columns, columns = _read_columns(gold.tokens)
+        if words is None and gazetteer is not None:
+            raise ValueError(
+                "gazetteer needs words, but the tokens are features. Pass (word, features) tuples."
+            )
         if init is not None:
             init_tags = _tags_by(init, words if words and init.reads_words else gold.tokens)
             classes = _classes_with(init, init_tags, gold)
-        labels = places_in(classes, gold.tags)[gold.labels]
+        labels = np.append(places_in(classes, gold.tags), UNKNOWN)[gold.labels]
         steps = _count_steps(gold, labels, len(classes))
         scheme = choose_scheme(check_scheme(self.scheme), classes, steps)
-        config = CRFConfig((), scheme, gold.paired, n_columns, init=init)
+        config = CRFConfig((), scheme, gold.paired, n_columns, columns=columns, init=init)
         if words is None:
             config = replace(config, templates=() if init is None else INIT_TEMPLATES)
             reader, chunks = DictReader(config), batches(lengths, _DICT_CHUNK)
             features = Features.joined([reader(gold.tokens[c], c.start) for c in chunks])
             hmm, hmm_tags = None, None
         else:
-            config = replace(config, templates=token_templates(n_columns, init is not None))
-            features, hmm, hmm_tags = _read_out_of_fold(config, gold, words, classes)
+            templates = token_templates(columns, init is not None, gazetteer is not None)
+            config = replace(config, templates=templates)
+            features, hmm, hmm_tags = _read_out_of_fold(config, gazetteer, gold, words, classes)
         if init is not None:
             config = replace(config, trust=trust_in(init_tags, hmm_tags, classes, labels))
         return TrainingSet(features, labels, gold.weights, classes, config, hmm)
@@ -151,20 +165,82 @@ class CRFTagger(Tagger, ConditionalRandomField):
             model = CRFTagModel(reader, reader.summarise(words, blended))
         return CRFState(config, classes, weights, hmm, model)
 
+    def _new_decoder(self, state: Any, **live: Any) -> TagDecoder:
+        gazetteer, model = live["gazetteer"], state.model
+        if uses_gazetteer(state.config.templates) != (gazetteer is not None):
+            raise ValueError(
+                f"This CRFTagger was fitted {'without' if gazetteer else 'with'} a gazetteer. Its "
+                f"entries may change, but to add or remove it, call fit again."
+            )
+        if gazetteer is not None:
+            model = CRFTagModel(model.reader.with_gazetteer(gazetteer), model.weights)
+        return super()._new_decoder(replace(state, model=model), **live)
+
+    @property
+    def transition_weights_(self) -> np.ndarray:
+        """The score of each step, [previous, next], or minus infinity where it is illegal."""
+        return step_scores(self._fitted().model.weights)[:-1, :-1]
+
+    def explain(self, sentence: Any) -> Explanation:
+        """Name the features that decided each tag of one sentence.
+
+        Parameters
+        ----------
+        sentence : list of tokens
+            One item of an `X`.
+
+        Returns
+        -------
+        Explanation
+            A list with a `Decision` for each token, which prints as a table.
+
+        Examples
+        --------
+        >>> X, y = [[{"title": True}, {"title": False}]] * 9, [["NAME", "OTHER"]] * 9
+        >>> decision = CRFTagger().fit(X, y).explain([{"title": True}])[0]
+        >>> decision.tag, decision.rival, sorted(decision.features)
+        ('NAME', 'OTHER', ['other tags', 'title'])
+        """
+        tokens = as_list(sentence, "sentence", '["the", "cat"]')
+        return explain(self._decoder(), tokens)
+
+
+def _read_columns(tokens: Rows) -> tuple[Rows | None, int | None, tuple[Column, ...]]:
+    """Return the words, the number of columns and what they hold. Features have no words."""
+    if are_features(tokens):
+        return None, None, ()
+    first = next(index for index, row in enumerate(tokens) if len(row))
+    token = tokens[first][0]
+    n_columns = len(token) if isinstance(token, tuple | list) else None
+    _check_columns(n_columns, f"The number of columns in sentence {first} of X")
+    words, *others = split_columns(tokens, n_columns)
+    columns = tuple(fit_column(rows, number) for number, rows in enumerate(others, 1))
+    return check_symbols(words, "X", "token"), n_columns, columns
+
 
 def _read_out_of_fold(
-    config: CRFConfig, gold: TaggedSentences, words: Rows, classes: list[Symbol]
+    config: CRFConfig,
+    gazetteer: Gazetteer | None,
+    gold: TaggedSentences,
+    words: Rows,
+    classes: list[Symbol],
 ) -> tuple[Features, HMMState, np.ndarray | None]:
     """Return the features, the HMM of all the sentences and, to compare with `init`, its tags."""
     hmm_config = HMMConfig(ContextualTagger, ContextualTagger.default_recipe, 1.0, config.scheme)
 
-    def fit_hmm(wanted: np.ndarray) -> HMMState:
-        part = gold._replace(tokens=words).select(wanted)
+    def count(part: TaggedSentences) -> HMMState:
         return HMMState.of(hmm_config, count_tagged(part, hmm_config.recipe))
+
+    def fit_hmm(wanted: np.ndarray) -> HMMState:
+        whole = gold._replace(tokens=words)
+        part = whole.select(wanted)
+        return fit_partly(count, part if part.tags else whole)
 
     parts, tags = [], []
     for hmm, chunks in out_of_fold(fit_hmm, [*map(normalised, words)], len(classes)):
-        reader = TokenReader(config, hmm.model, places_in(classes, hmm.classes))
+        reader = TokenReader(config, hmm.model, places_in(classes, hmm.classes)).with_gazetteer(
+            gazetteer
+        )
         parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
         if config.init is not None:
             tags += [best_tags(hmm.decoder, hmm.classes, Chunk(words[chunk])) for chunk in chunks]
@@ -182,7 +258,7 @@ def _tags_by(init: InitialModel, tokens: Rows) -> np.ndarray:
 def _classes_with(init: InitialModel, tags: np.ndarray, gold: TaggedSentences) -> list[Symbol]:
     """Take the initial model's tag set if the training data lacks some of it only by chance."""
     own = set(gold.tags)
-    wrong = tags[tags != np.array(gold.tags, object)[gold.labels]].tolist()
+    wrong = tags[(tags != np.array(gold.tags, object)[gold.labels]) & (gold.labels >= 0)].tolist()
     # Where a tag was left out on purpose, that model errs with it again and again.
     by_chance = sum(tag not in own for tag in wrong) <= min(2 + len(wrong) / 3, 10)
     return sorted_tags(init.classes if by_chance and own <= {*init.classes} else own)
@@ -197,4 +273,6 @@ def _count_steps(gold: TaggedSentences, labels: np.ndarray, boundary: int) -> np
     """Return the weighted counts of [previous, next] labels, with the boundary last."""
     following = np.insert(labels, np.cumsum(gold.lengths), boundary)
     weights = gold.weights.repeat(gold.lengths + 1)
-    return sum_cells(np.roll(following, 1), following, weights, (boundary + 1, boundary + 1))
+    previous = np.roll(following, 1)
+    known = (previous != UNKNOWN) & (following != UNKNOWN)
+    return sum_cells(previous[known], following[known], weights[known], (boundary + 1,) * 2)

@@ -1,5 +1,6 @@
 """What every tagger does, however it was trained."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -24,7 +25,7 @@ from skhmm._validation.gold import is_cut_otherwise
 
 class Tagger(ChainEstimator):
     _kind = "tagger"
-    _LIVE: ClassVar = {"user_tags": check_user_tags}
+    _LIVE: ClassVar[Mapping[str, Callable[[Any], object]]] = {"user_tags": check_user_tags}
 
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(check_rows(X, "X"))

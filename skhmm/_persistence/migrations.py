@@ -75,7 +75,7 @@ def _to_format_2(saved: dict[str, Any], name: str) -> dict[str, Any]:
     if "hmm" not in settings:
         return new | {"config": _hmm_config(settings, segments), "arrays": _composed(arrays, "")}
     config = {"n_columns": None, "templates": [], "normal_forms": ["NFC", "NFD"]} | settings
-    config |= {"init": None, "trust": 0.0}
+    config |= {"init": None, "trust": 0.0, "columns": []}
     if settings["hmm"] is not None:
         columns = range(1, min(config["n_columns"] or 1, 100))
         further = "".join(_COLUMN_1.replace("#", f"column{number}") for number in columns)
@@ -86,6 +86,9 @@ def _to_format_2(saved: dict[str, Any], name: str) -> dict[str, Any]:
             "templates": _templates(_TEXTS_1, 0)
             if segments
             else _templates(_TOKENS_1 + further, 1),
+            "columns": [
+                {"kind": "symbols", "centre": [], "scale": [], "edges": []} for _ in columns
+            ],
             "normal_forms": [max(n_in, key=n_in.__getitem__)],
         }
         arrays = _composed(arrays, "hmm.")

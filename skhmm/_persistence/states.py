@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from skhmm._crf.config import CRFConfig
+from skhmm._crf.config import Column, CRFConfig
 from skhmm._crf.features import Template
 from skhmm._crf.initial import InitialModel
 from skhmm._crf.state import CRFState
@@ -73,6 +73,7 @@ def pack_crf(state: CRFState, init: object) -> Packed:
     config = vars(state.config) | {
         "templates": [template._asdict() for template in state.config.templates],
         "normal_forms": list(state.config.normal_forms),
+        "columns": [_pack_recipe(column) for column in state.config.columns],
         "hmm": None,
         "init": init,
     }
@@ -81,6 +82,14 @@ def pack_crf(state: CRFState, init: object) -> Packed:
         config["hmm"], counts = pack_hmm(state.hmm)
         arrays |= {f"hmm.{name}": array for name, array in counts.items()}
     return Packed(config, arrays)
+
+
+def _unpack_column(saved: Mapping[str, Any]) -> Column:
+    centre, scale, edges = (tuple(map(float, saved[key])) for key in ("centre", "scale", "edges"))
+    sizes = {"symbols": 0, "features": 0, "integers": 1, "numbers": 1, "vectors": len(scale) or 1}
+    require(len(centre) == len(scale) == sizes[saved["kind"]], "a column has the wrong size")
+    require(np.isfinite([*centre, *scale, *edges]).all(), "a column's scale is not finite")
+    return Column(saved["kind"], centre, scale, edges)
 
 
 def unpack_crf(
@@ -96,9 +105,11 @@ def unpack_crf(
         bool(saved["paired"]),
         saved["n_columns"],
         tuple(saved["normal_forms"]),
+        tuple(map(_unpack_column, saved["columns"])),
         init,
         float(saved["trust"]),
     )
+    require((config.n_columns or 1) == len(config.columns) + 1, "it has other columns")
     require(0 <= config.trust <= 1, "its trust is out of range")
     require((init is None) == (saved["init"] is None), "its initial model is missing")
     require(set() < {*config.normal_forms} <= {"NFC", "NFD"}, "it has no normal form")

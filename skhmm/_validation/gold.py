@@ -18,7 +18,7 @@ from skhmm._validation.checks import (
     lengths_of,
     split_pairs,
 )
-from skhmm._validation.symbols import normalised, number_symbols
+from skhmm._validation.symbols import fill_unknown, normalised, number_symbols
 from skhmm._validation.words import check_spelling
 
 MAX_TAGS = 5000  # They must fit one layer of a lattice.
@@ -27,7 +27,7 @@ MAX_TAGS = 5000  # They must fit one layer of a lattice.
 class TaggedSentences(NamedTuple):
     tokens: Rows  # Not yet checked: what a token may be depends on the model.
     tags: list[Symbol]
-    labels: np.ndarray  # (tokens,): places in `tags`
+    labels: np.ndarray  # (tokens,): places in `tags`, or -1 where the tag is unknown
     lengths: np.ndarray
     weights: np.ndarray
     paired: bool  # Whether y held (word, tag) pairs.
@@ -36,11 +36,11 @@ class TaggedSentences(NamedTuple):
         """Keep the sentences of `tokens` that are wanted, and only the tags that they have."""
         kept = wanted[lengths_of(self.tokens) > 0]
         labels = self.labels[kept.repeat(self.lengths)]
-        is_used = np.bincount(labels, minlength=len(self.tags)) > 0
+        is_used = np.bincount(labels + 1, minlength=len(self.tags) + 1)[1:] > 0
         return self._replace(
             tokens=list(compress(self.tokens, wanted.tolist())),
             tags=list(compress(self.tags, is_used.tolist())),
-            labels=(np.cumsum(is_used, dtype=np.int32) - 1).take(labels),
+            labels=(np.append(np.cumsum(is_used), 0).astype(np.int32) - 1).take(labels),
             lengths=self.lengths[kept],
             weights=self.weights[kept],
         )
@@ -96,8 +96,11 @@ def _warn_if_swapped(tokens: Rows, tags: list[Symbol], labels: np.ndarray) -> No
     )
 
 
-def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
-    """Check a tagger's training data. Where y holds pairs, their words are the tokens."""
+def read_tagged(X: Any, y: Any, sample_weight: Any, partly: bool = False) -> TaggedSentences:
+    """Check a tagger's training data. Where y holds pairs, their words are the tokens.
+
+    If it may be `partly` labelled, a tag of None gets the label -1.
+    """
     _require_y(y)
     tokens, rows = check_rows(X, "X"), check_rows(y, "y", '[["DT", "NN"], ["UH"]]')
     check_same_count(tokens, rows, ("X", "y"))
@@ -115,9 +118,14 @@ def read_tagged(X: Any, y: Any, sample_weight: Any) -> TaggedSentences:
         # Emptied, not removed, so that later errors give each sentence its own number.
         tokens = [row if weight else () for row, weight in zip(tokens, weights, strict=True)]
         rows = [row if weight else () for row, weight in zip(rows, weights, strict=True)]
+    rows, is_unknown = fill_unknown(rows) if partly else (rows, None)
     tags, labels = number_symbols(rows, "y", "tag")
     check_tag_count(len(tags))
     _warn_if_swapped(tokens, tags, labels)
+    if is_unknown is not None and is_unknown.any():
+        if is_unknown.all():
+            raise ValueError("There is nothing to learn from: every tag is None.")
+        labels[is_unknown] = -1
     lengths = lengths_of(rows)
     kept = lengths > 0
     return TaggedSentences(tokens, tags, labels, lengths[kept], weights[kept], pairs is not None)

@@ -23,6 +23,16 @@ def number_symbols(rows: Rows, name: str, item: str) -> tuple[list[Symbol], np.n
     return _number(check_symbols(rows, name, item))
 
 
+def fill_unknown(rows: Rows) -> tuple[Rows, np.ndarray]:
+    """Put one of the other tags in place of each None, and mark those positions."""
+    if type(None) not in map(type, chain.from_iterable(rows)):
+        return rows, np.zeros(sum(map(len, rows)), bool)
+    tags = list(chain.from_iterable(rows))
+    some = next((tag for tag in tags if isinstance(tag, str | int | np.integer)), "")
+    filled = [[some if tag is None else tag for tag in row] for row in rows]
+    return filled, np.array([tag is None for tag in tags], bool)
+
+
 def number_tokens(rows: Rows) -> tuple[list[Symbol], np.ndarray]:
     """Like `number_symbols`, but canonically equal tokens are one, spelt in NFC."""
     tokens, numbers = number_symbols(rows, "X", "token")

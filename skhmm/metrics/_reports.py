@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from skhmm._scoring import Comparison, SpanCounts, compare_tokens, compare_words, read_answers
+from skhmm._tables import format_table
 from skhmm._validation.checks import Symbol, check_rows, check_same_lengths, check_symbols, describe
 from skhmm._validation.schemes import read_chunk_tags
 from skhmm._validation.symbols import normalised
 from skhmm._validation.words import split_words
 from skhmm.metrics._entities import compare_entities
-from skhmm.metrics._tables import format_table
 
 _N_CONFUSIONS = 10
 _N_EXAMPLES = 3
