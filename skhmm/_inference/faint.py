@@ -10,7 +10,6 @@ import numpy as np
 
 from skhmm._inference.lattice import FAN_IN, GROUPS, Lattice, first_way, layer_size
 from skhmm._numba.compile import inlined
-from skhmm._numba.hints import no_unroll
 
 # A value below this is faint. Times two plain weights, it is still a normal float.
 LEAST_VALUE = 1e-180
@@ -48,7 +47,6 @@ def rescale(values: np.ndarray) -> tuple[float, bool]:
     top = max(top, plain(log_top)) if log_top > -math.inf and top > 0 else top
     log_top = math.log(top) if top > 0 else log_top
     for node in range(len(values)):
-        no_unroll()
         value = values[node]
         if value > 0:
             value /= top
@@ -83,6 +81,5 @@ def log_ways(
         odds[way] = plain(odds[way] - top) if odds[way] < top else 1.0
         total += odds[way]
     for way in range(fan_in):
-        no_unroll()
         odds[way] /= total
     return top + math.log(total), best

@@ -11,7 +11,6 @@ from skhmm._inference.faint import log_product
 from skhmm._inference.forward import ALL_VALUES, scratch_for, sweep
 from skhmm._inference.lattice import FAN_IN, FIRST_NODE, GROUPS, Lattice, first_way, layer_size
 from skhmm._numba.compile import inlined, kernel, signed
-from skhmm._numba.hints import no_unroll
 
 # The columns of a detour: the path that it leaves, the layer where it does, and the node before.
 _PARENT, _LAYER, _SOURCE = range(3)
@@ -52,7 +51,6 @@ def nbest_paths(lattice: Lattice, n: int) -> tuple[np.ndarray, np.ndarray]:
                     best_step = step + (node - other) // groups * size
                     top = log_product(values[here + node], lattice.edge_weights[best_step])
                     for _ in range(layers[layer, FAN_IN]):
-                        no_unroll()
                         if other != node:
                             way = log_product(values[here + other], lattice.edge_weights[step])
                             log_weight = ranking[found] + min(way - top, 0.0)

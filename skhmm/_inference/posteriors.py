@@ -14,7 +14,6 @@ from skhmm._inference.forward import (
 )
 from skhmm._inference.lattice import Lattice, first_way
 from skhmm._numba.compile import inlined, kernel, unsigned
-from skhmm._numba.hints import no_unroll
 from skhmm._numba.vectors import BLOCK, load_at, splat, sum_of
 
 
@@ -61,7 +60,6 @@ def _backward(
         fan_in, groups, fan_out, first_node, first_step = layers[unsigned(layer)]
         before, faint = here - groups * fan_in, kinds[unsigned(here)] == FAINT
         for node in range(groups * fan_out):
-            no_unroll()
             place = unsigned(here + node)
             share = beta[place] * (values[place] if values[place] >= 0 else 1.0)
             if layer < last:
@@ -76,7 +74,6 @@ def _backward(
         for source in range(fan_in * groups):
             leaving, step = splat(0.0), first_step + source * fan_out
             for node in range(0, fan_out, BLOCK):
-                no_unroll()
                 count = min(fan_out - node, BLOCK)
                 ways = load_at(beta, here + group * fan_out + node, count)
                 leaving = leaving + ways * load_at(steps, step + node, count)
@@ -97,7 +94,6 @@ def _backward(
                 leaving = steps[unsigned(step + node)] * beta[unsigned(first + node)]
                 expected_transitions[unsigned(step + node)] += arriving * leaving / total
         for source in range(fan_in * groups if faint else 0):
-            no_unroll()
             value = values[before + source]
             share = plain_before[source] * beta[before + source] + spare[1, source]
             beta[before + source] = share / value if value > 0 else share

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
-from skhmm._numba.hints import choose, no_unroll
+from skhmm._numba.hints import choose
 from skhmm._numba.vectors import BLOCK, pack
 from skhmm._structures.hashing import ABSENT, empty_table, find, find_all, find_or_add, mix
 
@@ -42,7 +42,6 @@ def _span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, st
         return key
     mixed = signed(size)
     for index in range(start, stop):
-        no_unroll()
         mixed = mix(mixed, codes[unsigned(index)])
     key = signed(unsigned(mixed) >> unsigned(4)) | _HASHED
     while True:
@@ -53,7 +52,6 @@ def _span_key(table: np.ndarray, known: Spans, codes: np.ndarray, start: int, st
         if known.stops[span] - first == size:
             same = True
             for offset in range(size):
-                no_unroll()
                 same &= known.codes[unsigned(first + offset)] == codes[unsigned(start + offset)]
             if same:
                 return key

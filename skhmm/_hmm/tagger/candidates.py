@@ -7,7 +7,7 @@ import numpy as np
 from skhmm._hmm.tagger.clues import N_FEATURES, WORD_CLASS, describe_some
 from skhmm._hmm.tagger.guesser import N_WORK_ROWS, PROBS, Guesser, prefetch_words, tag_probs
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
-from skhmm._numba.hints import no_unroll, prefetch
+from skhmm._numba.hints import prefetch
 from skhmm._numba.vectors import N_LANES, load, max_of, maximum, splat
 from skhmm._structures.hashing import ABSENT, AHEAD, find, find_all, pair_key
 from skhmm._structures.spans import Spans
@@ -48,7 +48,6 @@ def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     """Put a word's candidates at the start of `tags`, and return how many there are."""
     best_probs = splat(np.float32(0))
     for block in range(len(probs) // N_LANES):
-        no_unroll()
         best_probs = maximum(best_probs, load(probs, block))
     least, count = max_of(best_probs) * np.float32(facts.least_odds), 0
     for tag in range(len(tags) - 1):
@@ -58,7 +57,6 @@ def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     for place in range(_MOST * (count > _MOST)):
         best = place
         for other in range(place + 1, count):
-            no_unroll()
             best = other if probs[tags[other]] > probs[tags[best]] else best
         tags[place], tags[best] = tags[best], tags[place]
     count = max(min(count, _MOST), 1)
@@ -66,7 +64,6 @@ def _select(probs: np.ndarray, facts: TagFacts, tags: np.ndarray) -> int:
     if len(facts.standalone):
         tags[count], place = facts.standalone[0], 0
         for tag in facts.standalone:
-            no_unroll()
             tags[count] = tag if probs[tag] > probs[tags[count]] else tags[count]
         while tags[place] != tags[count]:
             place += 1
@@ -126,7 +123,6 @@ def _fill(
         tag_probs(guesser, found.words[token], features[index], work)
         _add_new(facts, work, features[index, WORD_CLASS], tags, found, token)
         for tag in range(table.shape[1]):
-            no_unroll()
             table[token, tag] = work[PROBS, tag]
         first = token + 1
     _copy_known(known, found, first, len(found.words))
@@ -145,7 +141,6 @@ def _copy_known(known: Candidates, found: Candidates, first: int, stop: int) -> 
         for cell in range(4):
             found.cells[unsigned(size + cell)] = known.cells[unsigned(min(start + cell, end))]
         for cell in range(4, end - start):
-            no_unroll()
             found.cells[unsigned(size + cell)] = known.cells[unsigned(start + cell)]
         size += end - start
         found.offsets[unsigned(token + 1)] = size

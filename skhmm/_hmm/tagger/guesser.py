@@ -141,7 +141,6 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     """Put P(tag | word) into ``work[PROBS]``, given the rows of the word and its features."""
     probs, n_blocks = work[PROBS], work.shape[1] // N_LANES
     for block in range(n_blocks):
-        no_unroll()
         for row in range(_BY_SHAPE, N_WORK_ROWS):
             store(work[row], block, _splat(0))
     shape_left = _add_chain(guesser, features[SHAPE : SHAPE + 1], work[_BY_SHAPE])
@@ -151,7 +150,6 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     # The guess from the spelling, not yet normalised.
     total = 1e-35
     for block in range(n_blocks):
-        no_unroll()
         by_type = load(guesser.kin[-1], block) + _splat(1e-12)
         by_shape = load(work[_BY_SHAPE], block) + _splat(shape_left) * by_type
         by_ending = load(work[_BY_ENDING], block) + _splat(ending_left) * by_shape
@@ -168,18 +166,15 @@ def tag_probs(guesser: Guesser, word: int, features: np.ndarray, work: np.ndarra
     others = casings.total - as_type
     each = guessed * guesser.casing_part / max(others, 1.0) if others > 1e-3 * as_type else 0.0
     for block in range(n_blocks):
-        no_unroll()
         store(probs, block, load(probs, block) * _splat((guessed - each * others) / total))
     _add_row(guesser, features[CASELESS], each * casings.total, probs)
     if word != ABSENT:
         all_kept = 1e-35
         for cell in range(own.start, own.stop):
-            no_unroll()
             all_kept += guesser.cells[cell].kept
         _add_row(guesser, word, 1 - each * as_type / all_kept, probs)
         for cell in range(own.start, own.stop):
             scale = _splat(own.left * guesser.kin_part * guesser.cells[cell].kept / all_kept)
             kin = guesser.kin[guesser.cells[cell].tag]
             for block in range(n_blocks):
-                no_unroll()
                 store(probs, block, load(probs, block) + scale * load(kin, block))

@@ -119,6 +119,5 @@ def _merge_end(weights: np.ndarray, steps: np.ndarray) -> None:
     for pair in range(len(weights)):
         weight = min(max(weights[pair], 1e-20), 1e20) if weights[pair] > 0 else 0.0
         for k in range(fan_in):
-            no_unroll()
             steps[unsigned(k * len(weights) + pair)] *= weight
     weights[-1] = 1.0
