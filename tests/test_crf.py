@@ -205,7 +205,7 @@ def circular():
         ("columns", "ab", TypeError, "tuple of 2 columns"),
         ("columns", ("a", "b", "c"), TypeError, "tuple of 2 columns"),
         ("columns", (None, "b"), TypeError, "must be a string"),
-        ("columns", ("a", [0.5]), TypeError, "column 1 must be a"),
+        ("columns", ("a", b"b"), TypeError, "column 1 must be a"),
         ("dicts", "a", TypeError, "must be a dict"),
         ("dicts", {"f": None}, TypeError, "feature 'f'"),
         ("dicts", {"f": np.nan}, ValueError, "feature 'f' is NaN"),
