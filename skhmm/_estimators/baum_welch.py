@@ -26,6 +26,9 @@ from skhmm._segmentation.units import STATES
 from skhmm._validation.checks import check_number, check_weights, describe, lengths_of
 from skhmm._validation.gold import MAX_TAGS, require_sentences
 
+# The iterations that "auto" stands for when no labelled counts hold the model in place.
+_FREE_ITERATIONS = 100
+
 
 class BaumWelch(HMMWrapper):
     """Learn a hidden Markov model from sentences of which some or all have no labels.
@@ -53,8 +56,7 @@ class BaumWelch(HMMWrapper):
         `n_states`, or a start made by `HMMTagger.from_probabilities`.
     max_iter : int or "auto", default="auto"
         The most iterations from each start. "auto" is 1 if labelled counts are kept, since more
-        tend to harm a classic model and add little to a contextual one. Otherwise, and for a
-        classic model with partly labelled sentences, it is 100.
+        tend to harm a classic model and add little to a contextual one. Otherwise it is 100.
     tol : float, default=1e-5
         A classic model stops when the log-likelihood has less than this left to gain for each raw
         token or character, judging by how its gains shrink. A contextual one stops when its
@@ -188,15 +190,14 @@ class BaumWelch(HMMWrapper):
             model.set_params(n_jobs=self.n_jobs)
         is_tagger = isinstance(model, HMMTagger)
         data = Supervision(model._sentences(X).items, y, sample_weight, is_tagger)
-        schedule = Schedule(self.max_iter, self.tol, self.verbose)
         fitted = given._fitted() if isinstance(self.estimator, FrozenEstimator) else given._state
         labelled = model._counted(*data.labelled(), fitted)  # It checks the parameters too.
 
         if self.n_states is not None:
-            learnt = self._from_scratch(model, data, schedule)
+            learnt = self._from_scratch(model, data, self._schedule(False))
         else:
             start = choose_start(fitted, labelled, data, self.unlabeled_weight, model.n_jobs)
-            learnt = self._from_start(model, start, schedule)
+            learnt = self._from_start(model, start, self._schedule(start.is_anchored))
         learnt.state.model  # noqa: B018 (any error in smoothing must come before the old model goes)
         self._publish(
             estimator_=model._publish(learnt.state),
@@ -205,6 +206,11 @@ class BaumWelch(HMMWrapper):
             log_likelihoods_=np.array(learnt.log_likelihoods, float),
         )
         return self
+
+    def _schedule(self, is_anchored: bool) -> Schedule:
+        auto = 1 if is_anchored else _FREE_ITERATIONS
+        max_iter = auto if isinstance(self.max_iter, str) else int(self.max_iter)
+        return Schedule(max_iter, self.tol, self.verbose)
 
     def _from_scratch(self, model: Any, data: Supervision, schedule: Schedule) -> Learnt:
         for index in np.flatnonzero(~data.is_raw)[:1]:

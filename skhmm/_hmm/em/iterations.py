@@ -1,6 +1,6 @@
 """The loops of expectation-maximisation and of self-training, and when they stop."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,15 +10,16 @@ from tqdm.auto import tqdm
 
 from skhmm._hmm.em.expectation import Expectation, Raw
 from skhmm._hmm.em.family import Family, Tables, n_free_parameters
+from skhmm._hmm.em.leaps import Leaps
 from skhmm._hmm.em.starts import starts
 from skhmm._hmm.em.supervision import Start
 from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._validation.checks import Symbol
 
-# The iterations that "auto" stands for when no labelled counts hold the model in place.
-_FREE_ITERATIONS = 100
-# A run is given up if this many more of its last gain would not bring it level with the best.
-_HORIZON = 30
+# Two rounds of leaps. What they gain is a fair guess at all that is left.
+_LATELY = 6
+# A run is given up if this many times its late gain would not bring it level with the best.
+_HORIZON = 5
 # While the states explain no more than one state would, `tol` is multiplied by this.
 _PLATEAU_TOL = 1e-4
 
@@ -31,14 +32,12 @@ class Learnt(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    max_iter: int | str
+    max_iter: int
     tol: float
     verbose: bool
 
-    def progress(self, is_anchored: bool) -> tqdm:
-        auto = 1 if is_anchored else _FREE_ITERATIONS
-        total = auto if isinstance(self.max_iter, str) else int(self.max_iter)
-        return tqdm(total=total, desc="BaumWelch", disable=not self.verbose)
+    def progress(self) -> tqdm:
+        return tqdm(total=self.max_iter, desc="BaumWelch", disable=not self.verbose)
 
 
 def em_from_scratch(
@@ -54,14 +53,14 @@ def em_from_scratch(
     family, size = Family(config, classes, symbols), len(classes)
     even = Tables(np.ones((size + 1, size)), np.ones((len(symbols), size)))
     expectation = Expectation(family.model(even), raw)
-    guesses = starts(family, expectation, random)
-    best = _run_em(next(guesses), expectation, family.model, schedule)
-    for first in islice(guesses, n_init - 1):
-        rival = best.log_likelihoods[-1]
-        learnt = _run_em(first, expectation, family.model, schedule, rival=rival)
-        if learnt.log_likelihoods[-1] > rival + schedule.tol * expectation.size:
-            best = learnt
-    return best
+    runs: list[Learnt] = []
+    for first in islice(starts(family, expectation, random), n_init):
+        rival = runs[0].log_likelihoods[-1] + schedule.tol * expectation.size if runs else -np.inf
+        steps = _steps(first, expectation, family.model, Leaps(), schedule.max_iter)
+        learnt = _climb(steps, expectation, schedule, rival=rival)
+        if not runs or learnt.log_likelihoods[-1] > rival:
+            runs = [learnt]
+    return runs[0]
 
 
 def em_from_model(
@@ -90,42 +89,70 @@ def em_from_model(
         return family.model(counts.with_some_of(given, fixed_tables))
 
     model = first if is_closed else family.extended_start(first)
-    is_anchored = start.is_anchored and start.raw.sentences.fixed is None
-    return _run_em(model, Expectation(model, start.raw), maximise, schedule, is_anchored, kept)
+    expectation = Expectation(model, start.raw)
+    steps = _steps(model, expectation, maximise, None, schedule.max_iter)
+    return _climb(steps, expectation, schedule, kept)
 
 
-def _run_em(
+class _Step(NamedTuple):
+    model: HMMState
+    log_likelihood: float
+    is_leap: bool
+
+
+def _steps(
     model: HMMState,
     expectation: Expectation,
     maximise: Callable[[Tables], HMMState],
+    leaps: Leaps | None,
+    max_iter: int,
+) -> Iterator[_Step]:
+    tables, total = expectation.counts(model)
+    for _ in range(max_iter - 1):
+        if leaps and (guess := leaps.propose(tables)):
+            model = maximise(guess)
+            reached = expectation.counts(model)
+            leaps.record(reached[1] > total)
+            if reached[1] > total:
+                tables, total = reached
+                yield _Step(model, total, True)
+                continue
+        model = maximise(tables)
+        tables, total = expectation.counts(model)
+        yield _Step(model, total, False)
+    model = maximise(tables)
+    yield _Step(model, expectation.log_likelihood(model), False)
+
+
+def _climb(
+    steps: Iterator[_Step],
+    expectation: Expectation,
     schedule: Schedule,
-    is_anchored: bool = False,
     kept: Tables | None = None,
     rival: float = -np.inf,
 ) -> Learnt:
-    """Iterate until convergence, or until the log-likelihood `rival` is out of reach."""
+    """Take steps until they converge, or until the log-likelihood `rival` is out of reach."""
     seen = expectation.frequencies[expectation.frequencies > 0]
     one_state = seen @ np.log(seen / seen.sum())
-    # By chance alone, each parameter gains about half a nat.
-    chance = n_free_parameters(model, ()) * expectation.mean_weight
-    tables, _ = expectation.counts(model)
     history: list[float] = []
-    with schedule.progress(is_anchored) as progress:
-        for iteration in range(1, progress.total + 1):
-            model = maximise(tables)
-            if iteration < progress.total:
-                tables, total = expectation.counts(model)
-            else:
-                total = expectation.log_likelihood(model)
-            tol = schedule.tol * (_PLATEAU_TOL if abs(total - one_state) < chance else 1)
+    has_leapt = converged = False
+    with schedule.progress() as progress:
+        for model, total, is_leap in steps:
             history.append(total + (0 if kept is None else kept.log_likelihood(model.model)))
             progress.set_postfix_str(f"log-likelihood {history[-1]:,.1f}", refresh=False)
             progress.update()
-            if _left_to_gain(history) < tol * expectation.size:
-                return Learnt(model, iteration, True, history)
-            if iteration > 2 and total + _HORIZON * abs(total - history[-2]) < rival:
+            has_leapt |= is_leap
+            if is_leap:  # Its counts are a guess, and do not add up to the text.
+                continue
+            # By chance alone, each parameter gains about half a nat.
+            chance = n_free_parameters(model, ()) * expectation.mean_weight
+            tol = schedule.tol * (_PLATEAU_TOL if abs(total - one_state) < chance else 1)
+            lately = np.ptp(history[-_LATELY - 1 :]) if len(history) > _LATELY else np.inf
+            left = min(_left_to_gain(history), lately if has_leapt else np.inf)
+            converged = bool(left < tol * expectation.size)
+            if converged or total + _HORIZON * lately < rival:
                 break
-    return Learnt(model, len(history), False, history)
+    return Learnt(model, len(history), converged, history)
 
 
 def _left_to_gain(history: list[float]) -> float:
@@ -149,11 +176,11 @@ def self_train(
 ) -> Learnt:
     """Count the raw sentences under each model's best paths, until those stay the same."""
     model, answers = start.first, None
-    with schedule.progress(start.is_anchored) as progress:
-        for iteration in range(progress.total):
+    with schedule.progress() as progress:
+        for iteration in range(schedule.max_iter):
             earlier, answers = answers, label(model)
             if answers == earlier:
                 return Learnt(model, iteration, True, [])
             model = count(answers) if start.kept is None else start.kept.plus(count(answers))
             progress.update()
-    return Learnt(model, progress.total, False, [])
+    return Learnt(model, schedule.max_iter, False, [])

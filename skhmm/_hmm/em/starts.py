@@ -32,7 +32,7 @@ def starts(
         return max(((expectation.log_likelihood(m), m) for m in models), key=lambda pair: pair[0])
 
     while True:
-        kinds = guess.regimes, guess.classes, guess.order, guess.sticky, guess.anything
+        kinds = guess.regimes, guess.classes, guess.cycles, guess.sticky, guess.anything
         ranked = sorted((likeliest(kind()) for kind in kinds), key=lambda pair: -pair[0])
         yield from (model for _, model in ranked)
 
@@ -50,7 +50,8 @@ class _Guesses:
         self._scales = np.bincount(self._common).clip(1) ** -0.5
 
     def regimes(self) -> Iterator[Tables]:
-        """States that last long: stretches of text with like frequencies share one."""
+        """States that last long: once each in order, or for stretches with like frequencies."""
+        yield self._counted(self._places * self._size // self._lengths.repeat(self._lengths))
         for width in _WIDTHS:
             stretches = np.cumsum(self._places % width == 0) - 1
             states = self._cluster(stretches, [self._common])[stretches]
@@ -61,18 +62,15 @@ class _Guesses:
     def classes(self) -> Iterator[Tables]:
         """States that have their own symbols: those with like neighbours share one."""
         neighbours = [np.roll(self._common, 1), np.roll(self._common, -1)]
-        yield self._counted(self._cluster(self._symbols, neighbours)[self._symbols])
+        for features in neighbours, neighbours[:1], neighbours[1:]:
+            yield self._counted(self._cluster(self._symbols, features)[self._symbols])
 
-    def order(self) -> Iterator[Tables]:
-        """States that come in turn: round and round, or once in each sequence."""
-        yield self._counted(self._places * self._size // self._lengths.repeat(self._lengths))
-        cycle = self._counted(self._places % self._size)
-        yield cycle
-        # A cycle that slips is in step only for a while.
-        for first in self._random.randint(len(self._symbols), size=3):
+    def cycles(self) -> Iterator[Tables]:
+        """States that come in turn. A cycle may slip, so each guess is from one short stretch."""
+        transitions = np.roll(np.eye(self._size + 1, self._size), 1, 1) + _DOUBT / 2 / self._size
+        for first in self._random.randint(len(self._symbols), size=4):
             near = self._symbols[first : first + 12 * self._size]
-            emissions = self._emissions(near, np.arange(len(near)) % self._size, 0.5)
-            yield cycle._replace(emissions=emissions)
+            yield Tables(transitions, self._emissions(near, np.arange(len(near)) % self._size, 1))
 
     def sticky(self) -> Iterator[Tables]:
         for transitions, emissions in self.anything():

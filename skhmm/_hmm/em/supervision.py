@@ -26,7 +26,8 @@ _HMMLEARN_SHAPE = (
     "X holds one row for each sequence. In place of hmmlearn's column and lengths, pass "
     "[X[:, 0]], or np.split(X[:, 0], np.cumsum(lengths)[:-1])."
 )
-# With no smoothing, what the known tags do not show could never be learnt.
+# A classic model's first guess at the unknown tags. With no smoothing, what the known tags do not
+# show could never be learnt, and with much, rare words would all go to the rare tags.
 _FIRST_SMOOTHING = 0.01
 
 
@@ -125,7 +126,7 @@ def _with_known_tags(first: HMMState, known: KnownTags, is_given: bool) -> HMMSt
     if is_given and config.model.is_normalised and {*known.tags} <= {*first.labels}:
         return first
     scheme = first.scheme if is_given else known.scheme(first)
-    smoothing = config.smoothing or _FIRST_SMOOTHING
+    smoothing = _FIRST_SMOOTHING if config.model.is_normalised else config.smoothing
     config = replace(config, scheme=scheme, smoothing=smoothing, paired=known.paired)
     runs = HMMState.of(config, known.counts(config.recipe))
     return first.plus(runs) if first.counts.n_sentences else runs
