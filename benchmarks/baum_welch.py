@@ -1,6 +1,7 @@
 """Learning from raw text: what it gains, and the time of an iteration beside the peers."""
 
 import logging
+import re
 import time
 from functools import partial
 
@@ -16,6 +17,7 @@ from skhmm import BaumWelch, HMMSegmenter, HMMTagger
 
 SHARES = (0.03, 0.5)
 DRAWS = 3
+PARTS = ("all", "half the sentences", "half the tags")
 
 
 def gain(estimator, corpus, metric, share, seed):
@@ -40,8 +42,73 @@ def gains(kind, load, name, metric):
     return cells
 
 
+def half_of_the_tags(name, metric):
+    """Return the scores from all the tags, from half of the sentences and from half of the tags."""
+    X, y, X_test, y_test = tagged(name)
+    random = np.random.RandomState(0)
+    known = [[tag if random.random_sample() < 0.5 else None for tag in row] for row in y]
+    models = (
+        learner.fit(*data)
+        for tagger in (partial(HMMTagger, model=model) for model in ("contextual", "classic"))
+        for learner, data in [
+            (tagger(), (X, y)),
+            (tagger(), (X[::2], y[::2])),
+            (BaumWelch(tagger()), (X, known)),
+        ]
+    )
+    return [f"{100 * metric(y_test, model.predict(X_test)):.2f}" for model in models]
+
+
+def sticky(size, leave):
+    return np.eye(size) * (1 - leave) + leave / size
+
+
+BASES = [[0.3, 0.2, 0.2, 0.3], [0.2, 0.3, 0.3, 0.2], [0.35, 0.35, 0.15, 0.15], [0.1, 0.2, 0.3, 0.4]]
+CASINO = [[0.95, 0.05], [0.1, 0.9]], [[1 / 6] * 6, [0.1] * 5 + [0.5]]
+# The transitions, the emissions, and the number of sequences that share 10,000 tokens.
+SOURCES = {
+    "Two long regimes": (sticky(2, 0.001), BASES[:2], 1),
+    "Four long regimes": (sticky(4, 0.004), BASES, 1),
+    "The dishonest casino": (*CASINO, 1),
+    "The same, in 500 sequences": (*CASINO, 500),
+    "A cycle of three that slips": (np.roll(sticky(3, 0.03), 1, 1), BASES[:3], 1),
+}
+
+
+def drawn(transitions, emissions, n_sequences):
+    size, names = len(transitions), map(range, np.shape(emissions))
+    source = HMMTagger.from_probabilities(np.ones(size) / size, transitions, emissions, *names)
+    X, _ = source.sample(n_sequences, 10_000 // n_sequences, random_state=0)
+    goal = source.score_samples(X).sum()
+    return ten_seeds(X, size, lambda model: model.log_likelihoods_[-1] > goal)
+
+
+def letters():
+    text = " ".join(word for row in tagged("ewt-upos").X_train for word in row)
+
+    def parts_vowels(model):
+        states = model.emission_log_prob(list("aeioutnsrld")).argmax(axis=1)
+        return (states == states[0]).tolist() == [True] * 5 + [False] * 6
+
+    return ten_seeds([list(re.sub("[^a-z]+", " ", text.lower())[:10_000])], 2, parts_vowels)
+
+
+def ten_seeds(X, n_states, is_found):
+    """Return how many seeds succeed and the mean CPU time, with five starts and with one."""
+    BaumWelch(n_states=n_states, max_iter=2).fit(X)  # It loads the kernels.
+    cells = []
+    for n_init in (5, 1):
+        start = time.process_time()
+        models = [
+            BaumWelch(None, n_states, n_init=n_init, random_state=s).fit(X) for s in range(10)
+        ]
+        cells += [f"{sum(map(is_found, models))}", f"{(time.process_time() - start) * 100:.0f}"]
+    return cells
+
+
 def fit_skhmm(X, n_states, n_iter):
-    return partial(BaumWelch(n_states=n_states, max_iter=n_iter, tol=0, random_state=0).fit, X)
+    model = BaumWelch(n_states=n_states, n_init=1, max_iter=n_iter, tol=0, random_state=0)
+    return partial(model.fit, X)
 
 
 def fit_hmmlearn(X, n_states, n_iter, implementation):
@@ -94,6 +161,11 @@ def main():
     ]:
         rows = {row: partial(gains, kind, load, *corpora[row]) for row in corpora}
         print_table(title, ["Corpus", *header], rows)
+    header = [f"{m}, {part}" for m in ("Contextual", "Classic") for part in PARTS]
+    rows = {row: partial(half_of_the_tags, *TAGGING[row]) for row in TAGGING}
+    print_table("Partly labelled sentences", ["Corpus", *header], rows)
+    rows = {row: partial(drawn, *SOURCES[row]) for row in SOURCES} | {"English letters": letters}
+    print_table("Finding states", ["Data", "Seeds", "ms", "Seeds, one start", "ms"], rows)
     rows = {f"17 states, beside {peer}": partial(iteration, peer, 17) for peer in PEERS}
     for n_states in (4, 49):
         peer = "hmmlearn, scaling"

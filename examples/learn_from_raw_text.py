@@ -22,18 +22,17 @@ test = X[2000:], y[2000:]
 
 tagger = HMMTagger(model="classic", smoothing=0.1)
 print(f"10 labelled sentences: {tagger.fit(X[:10], y[:10]).score(*test):.1%} right")
-learner = BaumWelch(tagger, max_iter=10).fit(X[:2000], y[:10] + [None] * 1990)
+learner = BaumWelch(tagger, max_iter=10).fit(X[10:2000])  # It starts from the fitted tagger.
 print(f"and 1,990 raw ones:    {learner.score(*test):.1%} right")
+few_tags = [[tag if rng.random() < 0.05 else None for tag in tags] for tags in y[:2000]]
+print(f"one tag in twenty:     {BaumWelch().fit(X[:2000], few_tags).score(*test):.1%} right")
 
 # With no labels at all, two states sort the letters of a text into groups.
 with contextlib.redirect_stdout(io.StringIO()):
     import this  # Importing it prints the Zen of Python.
 text = codecs.decode(this.s, "rot13").lower()
-words = [list(word) for word in re.findall("[a-z]+", text)]
-# Each start climbs to a local maximum of its own, so keep the best of several.
-fits = [BaumWelch(n_states=2, random_state=seed).fit(words) for seed in range(5)]
-best = max(fits, key=lambda fit: fit.log_likelihoods_[-1])
-letters = sorted(best.vocabulary_)
-states = best.emission_log_prob(letters).argmax(axis=1)
-for state in best.classes_:
+learner = BaumWelch(n_states=2, random_state=0).fit([list(re.sub("[^a-z]+", "_", text))])
+letters = sorted(learner.vocabulary_)
+states = learner.emission_log_prob(letters).argmax(axis=1)
+for state in learner.classes_:
     print(f"state {state}:", *(a for a, s in zip(letters, states, strict=True) if s == state))

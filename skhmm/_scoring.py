@@ -19,7 +19,13 @@ from skhmm._validation.checks import (
     lengths_of,
     split_pairs,
 )
-from skhmm._validation.symbols import normalised, number_symbols, places_in, sorted_tags
+from skhmm._validation.symbols import (
+    fill_unknown,
+    normalised,
+    number_symbols,
+    places_in,
+    sorted_tags,
+)
 from skhmm._validation.words import check_spelling, decomposed, join_words, split_words
 
 NAMES = ("y_true", "y_pred")
@@ -32,6 +38,16 @@ class LabelledSpans(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     labels: np.ndarray
+
+    def select(self, wanted: np.ndarray) -> "LabelledSpans":
+        return LabelledSpans(*(values[wanted] for values in self))
+
+    def meet(self, others: "LabelledSpans", reach: int = 0) -> np.ndarray:
+        """Mark the spans that overlap one of `others` or, with a `reach` of 1, lie next to one."""
+        # Moving each sentence along by its number keeps it out of its neighbours' reach.
+        starts, ends = self.starts + self.sentences - reach, self.ends + self.sentences + reach
+        n_before = np.searchsorted(others.ends + others.sentences, starts, "right")
+        return np.searchsorted(others.starts + others.sentences, ends) > n_before
 
 
 class SpanCounts(NamedTuple):
@@ -64,6 +80,14 @@ class Comparison(NamedTuple):
     predicted: LabelledSpans
     labels: Sequence[Symbol]
     n_sentences: int
+    unknown: LabelledSpans | None = None  # Gold spans whose tag is None. Their labels are fillers.
+
+    def known(self) -> "Comparison":
+        """Leave out the spans, on both sides, that overlap a gold span whose tag is unknown."""
+        if self.unknown is None:
+            return self
+        gold, predicted = (side.select(~side.meet(self.unknown)) for side in self[:2])
+        return Comparison(gold, predicted, self.labels, self.n_sentences)
 
     def found(self) -> np.ndarray:
         """Mark the gold spans that were predicted, with the right label."""
@@ -81,6 +105,8 @@ class Comparison(NamedTuple):
 
     def counts(self, sample_weight: Any = None) -> SpanCounts:
         """Sum the spans of each label, each weighing as much as its sentence."""
+        if self.unknown is not None:
+            return self.known().counts(sample_weight)
         weights = check_weights(sample_weight, self.n_sentences)
         gold_weights = weights[self.gold.sentences]
         size = len(self.labels)
@@ -129,12 +155,24 @@ def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
     return gold, predicted
 
 
-def number_tags(gold: Rows, predicted: Rows) -> tuple[list[Symbol], np.ndarray, np.ndarray]:
-    """Return the distinct tags, sorted, and the number of each gold and each predicted tag."""
-    sides = [number_symbols(*side, "tag") for side in zip((gold, predicted), NAMES, strict=True)]
+def number_tags(
+    gold: Rows, predicted: Rows
+) -> tuple[list[Symbol], np.ndarray, np.ndarray, np.ndarray | None]:
+    """Return the distinct tags, sorted, and the number of each gold and each predicted tag.
+
+    The last item marks the gold tags that are None, if any are.
+    """
+    try:
+        gold_side, is_unknown = number_symbols(gold, NAMES[0], "tag"), None
+    except TypeError:
+        gold, is_unknown = fill_unknown(gold)
+        if is_unknown.all():
+            raise ValueError("No token has a label to score against: every tag is None.") from None
+        gold_side = number_symbols(gold, NAMES[0], "tag")
+    sides = [gold_side, number_symbols(predicted, NAMES[1], "tag")]
     tags = sorted_tags({tag for distinct, _ in sides for tag in distinct})
     first, second = (places_in(tags, distinct).take(numbers) for distinct, numbers in sides)
-    return tags, first, second
+    return tags, first, second, is_unknown
 
 
 def _sentence_numbers(rows: Rows) -> np.ndarray:
@@ -158,12 +196,13 @@ def compare_tokens(gold: Answers, predicted: Answers) -> Comparison:
             f"compared one by one. token_f1_score and segmentation_report compare spans."
         )
     check_same_lengths(gold.tags, predicted.tags, NAMES)
-    tags, *numbers = number_tags(gold.tags, predicted.tags)
+    tags, *numbers, is_unknown = number_tags(gold.tags, predicted.tags)
     sentences = _sentence_numbers(gold.tags)
     offsets = np.arange(len(sentences) + 1)
     starts, ends = offsets[:-1], offsets[1:]
     first, second = (LabelledSpans(sentences, starts, ends, labels) for labels in numbers)
-    return Comparison(first, second, tags, len(gold.tags))
+    unknown = None if is_unknown is None else first.select(is_unknown)
+    return Comparison(first, second, tags, len(gold.tags), unknown)
 
 
 def _word_spans(words: Rows, labels: np.ndarray | None = None) -> LabelledSpans:
@@ -180,10 +219,14 @@ def compare_words(gold: Answers, predicted: Answers, *, tagged: bool = False) ->
         gold, predicted = (
             side._replace(words=decomposed(side.words)) for side in (gold, predicted)
         )
-    tags, first, second = number_tags(gold.tags, predicted.tags) if tagged else ([""], None, None)
-    return Comparison(
-        _word_spans(gold.words, first), _word_spans(predicted.words, second), tags, len(gold.words)
+    tags, first, second, is_unknown = (
+        number_tags(gold.tags, predicted.tags) if tagged else ([""], None, None, None)
     )
+    spans = _word_spans(gold.words, first)
+    unknown = None
+    if is_unknown is not None:
+        unknown = spans.select(_word_spans(gold.words, is_unknown).labels)
+    return Comparison(spans, _word_spans(predicted.words, second), tags, len(gold.words), unknown)
 
 
 def token_accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:

@@ -205,6 +205,7 @@ def test_a_fitted_start_stands_for_its_sentences_and_is_left_alone(task):
     assert pickle.dumps(start) == before
     half = FrozenEstimator(clone(estimator).fit(X[:10], y[:10]))
     assert_same_model(BaumWelch(half).fit(X[10:], y[10:20] + [None] * 40), expected)
+    assert_same_model(BaumWelch(half.estimator).fit(X[10:], y[10:20] + [None] * 40), expected)
     assert half.emission_counts_.sum() < start.emission_counts_.sum()
 
 
@@ -346,6 +347,9 @@ X3, Y3 = [["a"], ["b"], ["c"]], [["A"], None, ["B"]]
         ({"unlabeled_weight": math.nan}, X3, Y3, ValueError, "unlabeled_weight"),
         ({"max_iter": 0}, X3, Y3, ValueError, "max_iter"),
         ({"max_iter": "many"}, X3, Y3, TypeError, "max_iter"),
+        ({"n_init": 0}, X3, Y3, ValueError, "n_init"),
+        ({"fixed_tables": "te"}, X3, Y3, ValueError, "fixed_tables must hold some of"),
+        ({"fixed_tables": ["transmat"]}, X3, Y3, ValueError, "needs tables to keep"),
         ({"tol": -1}, X3, Y3, ValueError, "tol"),
         ({"n_jobs": 0}, X3, Y3, ValueError, "n_jobs"),
     ],

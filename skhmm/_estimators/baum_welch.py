@@ -259,7 +259,7 @@ class BaumWelch(HMMWrapper):
         sample_weight : array-like of shape (n_sentences,), optional
             The weight of each sentence.
         """
-        model = self._fitted()
+        model = self._reader_of(X)
         sentences = model._sentences(X).items
         if y is None:
             weights = check_weights(sample_weight, len(sentences))

@@ -1,5 +1,6 @@
 """The hidden Markov model that labels tokens."""
 
+import re
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -74,7 +75,14 @@ class HMMTagger(Tagger, HiddenMarkovModel):
     def _count(
         self, model: type[HMM], recipe: Recipe, X: Any, y: Any, sample_weight: Any
     ) -> HMMState:
-        gold = read_tagged(X, y, sample_weight)
+        try:
+            gold = read_tagged(X, y, sample_weight)
+        except TypeError as error:
+            if not re.match(r"Sentence \d+ of y (has|is) None", str(error)):
+                raise
+            raise TypeError(
+                f"{error} skhmm.BaumWelch and skhmm.CRFTagger learn where some tags are unknown."
+            ) from None
         smoothing, scheme = model.check_smoothing(self.smoothing), check_scheme(self.scheme)
         config = HMMConfig(model, recipe, smoothing, scheme, gold.paired)
         return HMMState.of(config, count_tagged(gold, recipe))

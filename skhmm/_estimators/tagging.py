@@ -21,6 +21,7 @@ from skhmm._validation.checks import (
     split_pairs,
 )
 from skhmm._validation.gold import is_cut_otherwise
+from skhmm._validation.symbols import fill_unknown
 
 
 class Tagger(ChainEstimator):
@@ -91,6 +92,7 @@ class Tagger(ChainEstimator):
         y : list of list of tags, or of (word, tag) pairs
             The right answers. Pairs may cut the text into other words than X does, as behind a
             segmenter in a pipeline. The score is then F1 over (span, tag).
+            Tokens whose tag is None are passed over.
         sample_weight : array-like of shape (n_sentences,), optional
             The weight of each sentence.
         """
@@ -99,7 +101,8 @@ class Tagger(ChainEstimator):
         tags: Rows = self.predict(rows)
         tags = (split_pairs(tags, "y_pred") or (rows, tags))[1]
         pairs = split_pairs(gold, "y")
-        gold_tags = check_symbols(gold if pairs is None else pairs[1], "y", "tag")
+        gold_tags = gold if pairs is None else pairs[1]
+        check_symbols(fill_unknown(gold_tags)[0], "y", "tag")
         if pairs is not None and is_cut_otherwise(rows, pairs[0]):
             predicted = [list(zip(*row, strict=True)) for row in zip(rows, tags, strict=True)]
             return span_f1(gold, predicted, sample_weight)

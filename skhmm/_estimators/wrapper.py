@@ -1,5 +1,6 @@
 """The methods and attributes that a meta-estimator passes on to the HMM that it has learnt."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skhmm._estimators.hmm import HiddenMarkovModel
+from skhmm._hmm.em.supervision import HMMLEARN_SHAPE
 from skhmm._validation.checks import as_list
 
 _DELEGATED_ATTRIBUTES = (
@@ -46,21 +48,26 @@ class HMMWrapper(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self, "estimator_")
         return self.estimator_
 
+    def _reader_of(self, X: Any) -> Any:
+        if isinstance(X, np.ndarray) and X.shape[1:] == (1,) and len(X) > 1:
+            warnings.warn(f"Every sequence has length 1. {HMMLEARN_SHAPE}", stacklevel=3)
+        return self._fitted()
+
     def predict(self, X: Any, **params: Any) -> list[list[Any]]:
         """Return the likeliest tags or words of each sentence. A tagger also takes `fixed`."""
-        return self._fitted().predict(X, **params)
+        return self._reader_of(X).predict(X, **params)
 
     def predict_proba(self, X: Any) -> list[np.ndarray]:
         """Return the probability of each class at each position, given the whole sentence."""
-        return self._fitted().predict_proba(X)
+        return self._reader_of(X).predict_proba(X)
 
     def predict_nbest(self, X: Any, n: int) -> list[list[tuple[list[Any], float]]]:
         """Return up to `n` pairs of an answer and its log-probability for each sentence."""
-        return self._fitted().predict_nbest(X, n)
+        return self._reader_of(X).predict_nbest(X, n)
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Return each sentence's log-likelihood."""
-        return self._fitted().score_samples(X)
+        return self._reader_of(X).score_samples(X)
 
     def emission_log_prob(self, symbols: Any) -> np.ndarray:
         """Return the smoothed log P(symbol | class), symbols by classes."""

@@ -37,6 +37,10 @@ class _Chunks:
         breaks = ~tags.continues(self.previous, tokens.labels)
         self.first = np.flatnonzero(inside & breaks)
         self.last = np.flatnonzero(inside & np.roll(breaks, -1))
+        if both.unknown is not None:
+            # An unknown tag next to a chunk might be part of it.
+            clear = ~self.spans(None).meet(both.unknown, reach=1)
+            self.first, self.last = self.first[clear], self.last[clear]
 
     def obey(self, scheme: str) -> np.ndarray:
         """Mark the chunks that are well formed."""

@@ -57,14 +57,16 @@ def tagging_report(
         - "confusions": the ten commonest, each with "true", "predicted", "count" and "words".
     """
     gold, predicted = read_answers(y_true, y_pred)
-    tokens = compare_tokens(gold, predicted)
+    every_token = compare_tokens(gold, predicted)
+    tokens = every_token.known()
     if X is None and (gold.paired or predicted.paired):
         X = gold.words if gold.paired else predicted.words
     words = None
     if X is not None:
         rows = check_symbols(check_rows(X, "X"), "X", "token")
         check_same_lengths(rows, gold.tags, ("X", "y_true"))
-        words = list(chain.from_iterable(rows))
+        flat = list(chain.from_iterable(rows))
+        words = [flat[place] for place in tokens.gold.starts.tolist()]
 
     right = tokens.found()
     report: dict[str, Any] = {"sentences": tokens.n_sentences, **_accuracy(right)}
@@ -75,7 +77,7 @@ def tagging_report(
         report |= {"known": _accuracy(right[known]), "unknown": _accuracy(right[~known])}
     report["tags"] = _scores_by_label(tokens)
     if read_chunk_tags(tokens.labels) is not None:
-        entities = compare_entities(tokens)
+        entities = compare_entities(every_token)
         report["entities"] = _scores(entities.counts().total())
         report["entity_types"] = _scores_by_label(entities)
     report["confusions"] = _confusions(tokens, words)
@@ -169,7 +171,7 @@ def _scores(counts: SpanCounts) -> dict[str, Any]:
 
 def _scores_by_label(comparison: Comparison) -> dict[Symbol, dict[str, Any]]:
     rows = zip(comparison.labels, *comparison.counts(), strict=True)
-    return {label: _scores(SpanCounts(*counts)) for label, *counts in rows}
+    return {label: _scores(SpanCounts(*counts)) for label, *counts in rows if any(counts)}
 
 
 def _confusions(tokens: Comparison, words: Sequence[Symbol] | None) -> list[dict[str, Any]]:

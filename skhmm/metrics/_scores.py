@@ -36,6 +36,7 @@ def token_f1_score(
     y_true, y_pred : list of lists
         The gold and the predicted tags of each sentence, or its (word, tag) pairs. If the pairs
         cut the text differently, a word is right when both its span and its tag are.
+        Tokens whose gold tag is None are passed over.
     labels : list, default=None
         The tags to score, in place of all the tags that occur and are not ignored.
     ignore : tag, list of tags or None, default="O"
@@ -114,11 +115,12 @@ def entity_f1_score(
     y_true, y_pred : list of lists
         The gold and the predicted chunk tags of each sentence, such as ``B-LOC`` and ``O``, or
         its (word, tag) pairs. If the pairs cut the text differently, extents are in characters.
+        A gold tag of None is unknown: entities on or next to it do not count, on either side.
     strict : bool, default=False
         If False, read the tags as the conlleval script does: a stray ``I-LOC`` starts an entity.
         If True, entities that break the scheme do not count, on either side.
-    scheme : {"auto", "IOB1", "IOB2", "BIOES", "BILOU", "BMES"}, default="auto"
-        The scheme for strict scoring. "auto" takes the one that `y_true` breaks least often.
+    scheme : {"auto", "IOB1", "IOB2", "IOE1", "IOE2", "BIOES", "BILOU", "BMES"}, default="auto"
+        The scheme for strict scoring. "auto" takes the one that most gold entities obey.
     average : {"micro", "macro", "weighted"} or None, default="micro"
         Sum the counts of the types; average their scores; average them by their gold counts;
         or return the score of each type that occurs, sorted by type.

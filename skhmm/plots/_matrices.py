@@ -189,7 +189,7 @@ class ConfusionMatrixDisplay(GridDisplay):
         `labels` chooses the tags and their order, and `sample_weight` has a weight for each
         sentence. `normalize` is as in the class, and `ax` and `cmap` as in `plot`.
         """
-        tokens = compare_tokens(*read_answers(y_true, y_pred))
+        tokens = compare_tokens(*read_answers(y_true, y_pred)).known()
         weights = check_weights(sample_weight, tokens.n_sentences)[tokens.gold.sentences]
         labels, chosen = choose(tokens.labels, labels)
         # The tags that were not chosen share a last row and column, which are then dropped.

@@ -12,7 +12,7 @@ from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._validation.checks import Symbol
 
 TABLE_NAMES = ("startprob", "transmat", "emissionprob")
-# The most symbols times states. A fit needs up to 200 bytes for each.
+# The most symbols times states. A fit needs about 200 bytes for each.
 MAX_CELLS = 20_000_000
 # In the first model, new symbols share so little that the known ones keep their probabilities.
 _NEW_SHARE = 1e-12

@@ -53,14 +53,22 @@ def em_from_scratch(
     family, size = Family(config, classes, symbols), len(classes)
     even = Tables(np.ones((size + 1, size)), np.ones((len(symbols), size)))
     expectation = Expectation(family.model(even), raw)
-    runs: list[Learnt] = []
-    for first in islice(starts(family, expectation, random), n_init):
-        rival = runs[0].log_likelihoods[-1] + schedule.tol * expectation.size if runs else -np.inf
-        steps = _steps(first, expectation, family.model, Leaps(), schedule.max_iter)
+
+    def run(first: Tables, rival: float) -> Learnt:
+        steps = _steps(
+            family.model(first, 0.0), expectation, family.model, Leaps(), schedule.max_iter
+        )
         learnt = _climb(steps, expectation, schedule, rival=rival)
-        if not runs or learnt.log_likelihoods[-1] > rival:
-            runs = [learnt]
-    return runs[0]
+        # The copy has only the counts, and is small enough to keep during the other runs.
+        return learnt._replace(state=replace(learnt.state))
+
+    guesses = starts(family, expectation, random)
+    best = run(next(guesses), -np.inf)
+    for first in islice(guesses, n_init - 1):
+        rival = best.log_likelihoods[-1] + schedule.tol * expectation.size
+        if (learnt := run(first, rival)).log_likelihoods[-1] > rival:
+            best = learnt
+    return best
 
 
 def em_from_model(
@@ -70,6 +78,7 @@ def em_from_model(
     fixed_tables: Collection[str],
     schedule: Schedule,
 ) -> Learnt:
+    """Run plain EM from `start.first`, whose vocabulary grows unless its emissions are fixed."""
     first, is_closed = start.first, "emissionprob" in fixed_tables
     labelled = start.kept.vocabulary if start.kept else {}
     symbols = list(
@@ -144,8 +153,8 @@ def _climb(
             has_leapt |= is_leap
             if is_leap:  # Its counts are a guess, and do not add up to the text.
                 continue
-            # By chance alone, each parameter gains about half a nat.
-            chance = n_free_parameters(model, ()) * expectation.mean_weight
+            # By chance alone, each parameter that one state lacks gains about half a nat.
+            chance = (n_free_parameters(model, ()) - len(seen) + 1) * expectation.mean_weight
             tol = schedule.tol * (_PLATEAU_TOL if abs(total - one_state) < chance else 1)
             lately = np.ptp(history[-_LATELY - 1 :]) if len(history) > _LATELY else np.inf
             left = min(_left_to_gain(history), lately if has_leapt else np.inf)

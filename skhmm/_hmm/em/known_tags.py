@@ -13,7 +13,7 @@ from skhmm._hmm.tagger.counting import count_tagged
 from skhmm._validation.checks import Rows, Symbol, check_symbols, lengths_of, split_pairs
 from skhmm._validation.gold import read_tagged
 from skhmm._validation.schemes import choose_scheme, legal_steps
-from skhmm._validation.symbols import places_in
+from skhmm._validation.symbols import fill_unknown, places_in
 
 
 def tags_of(rows: Rows) -> Rows:
@@ -24,10 +24,9 @@ class KnownTags:
     """Sentences in which some tags are None. The others are empty."""
 
     def __init__(self, X: Rows, y: Rows, weights: np.ndarray) -> None:
-        pairs, tags = split_pairs(y, "y"), tags_of(y)
-        self._is_known = np.array([tag is not None for tag in chain.from_iterable(tags)], bool)
-        some = next((tag for tag in chain.from_iterable(tags) if tag is not None), "")
-        filled: Rows = [[some if tag is None else tag for tag in row] for row in tags]
+        pairs = split_pairs(y, "y")
+        filled, is_unknown = fill_unknown(tags_of(y))
+        self._is_known = ~is_unknown
         if pairs is not None:
             filled = [list(zip(*row, strict=True)) for row in zip(pairs[0], filled, strict=True)]
         self._gold = read_tagged(X, filled, weights)

@@ -23,7 +23,7 @@ class Leaps:
             return None
         (first, second, third), self._roots = self._roots, []
         step, bend = second - first, third - 2 * second + first
-        stride = float(np.linalg.norm(step) / max(np.linalg.norm(bend), 1e-100))
+        stride = float(np.linalg.norm(step) / (np.linalg.norm(bend) + 1e-100))
         self._stride = min(max(stride, 1.0), self._longest)
         counts = (first + 2 * self._stride * step + self._stride**2 * bend) ** 2
         return Tables(*np.split(counts, [len(tables.transitions)]))

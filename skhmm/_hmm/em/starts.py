@@ -9,7 +9,6 @@ from scipy.cluster.vq import vq
 from skhmm._hmm.counts import share, sum_cells
 from skhmm._hmm.em.expectation import Expectation
 from skhmm._hmm.em.family import Family, Tables
-from skhmm._hmm.state import HMMState
 
 # Clustering tells this many symbols apart. The rarer ones are as one.
 _COMMONEST = 128
@@ -23,18 +22,18 @@ _DOUBT = 0.1
 
 def starts(
     family: Family, expectation: Expectation, random: np.random.RandomState
-) -> Iterator[HMMState]:
-    """Yield models without end: one of each kind, the likeliest first, and so again."""
+) -> Iterator[Tables]:
+    """Yield tables without end: one of each kind, the likeliest first, and so again."""
     guess = _Guesses(expectation, len(family.classes), random)
 
-    def likeliest(tables: Iterator[Tables]) -> tuple[float, HMMState]:
-        models = (family.model(each, 0.0) for each in tables)
-        return max(((expectation.log_likelihood(m), m) for m in models), key=lambda pair: pair[0])
+    def likeliest(tables: Iterator[Tables]) -> tuple[float, Tables]:
+        scored = ((expectation.log_likelihood(family.model(each, 0.0)), each) for each in tables)
+        return max(scored, key=lambda pair: pair[0])
 
     while True:
         kinds = guess.regimes, guess.classes, guess.cycles, guess.sticky, guess.anything
         ranked = sorted((likeliest(kind()) for kind in kinds), key=lambda pair: -pair[0])
-        yield from (model for _, model in ranked)
+        yield from (tables for _, tables in ranked)
 
 
 class _Guesses:

@@ -22,7 +22,7 @@ from skhmm._validation.checks import (
 )
 from skhmm._validation.gold import require_sentences
 
-_HMMLEARN_SHAPE = (
+HMMLEARN_SHAPE = (
     "X holds one row for each sequence. In place of hmmlearn's column and lengths, pass "
     "[X[:, 0]], or np.split(X[:, 0], np.cumsum(lengths)[:-1])."
 )
@@ -34,7 +34,7 @@ _FIRST_SMOOTHING = 0.01
 def check_sequences(sentences: Sequence[Any]) -> None:
     lengths = lengths_of(sentences)
     if lengths.sum() > 1 and lengths.max() == 1:
-        raise ValueError(f"Every sequence has length 1, so none shows a step. {_HMMLEARN_SHAPE}")
+        raise ValueError(f"Every sequence has length 1, so none shows a step. {HMMLEARN_SHAPE}")
 
 
 class Supervision:
@@ -46,7 +46,7 @@ class Supervision:
         rows = [None] * len(sentences) if y is None else as_list(y, "y", '[["DT", "NN"], None]')
         for index, row in enumerate(rows):
             if isinstance(row, float | Integral):
-                hint = _HMMLEARN_SHAPE if isinstance(row, Integral) else "A raw sentence has None."
+                hint = HMMLEARN_SHAPE if isinstance(row, Integral) else "A raw sentence has None."
                 raise TypeError(f"Sentence {index} of y is {describe(row)}. {hint}")
         check_same_count(sentences, rows, ("X", "y"))
         self.is_raw = np.array([row is None for row in rows], bool)
@@ -101,8 +101,7 @@ def choose_start(
             "n_states, or pass a fitted estimator inside sklearn.frozen.FrozenEstimator."
         )
     kept = labelled if labelled.counts.n_sentences else None
-    # Only `from_probabilities` leaves classes unsorted, and it counts as one sentence.
-    is_tables = bool(fitted and fitted.config.keeps_order and fitted.counts.total_weight == 1)
+    is_tables = fitted is not None and _is_tables(fitted)
     if fitted is None:
         first = labelled
     elif is_tables:  # They are no counts: a few labelled sentences would drown them.
@@ -119,6 +118,14 @@ def choose_start(
         raw = raw._replace(sentences=known.fixed_in(raw.sentences, first))
     require_sentences(first.counts.n_sentences)
     return Start(first, kept if unlabeled_weight < np.inf else None, raw, is_anchored)
+
+
+def _is_tables(state: HMMState) -> bool:
+    """Whether the counts are probabilities. Only `from_probabilities` leaves classes unsorted."""
+    if not state.config.keeps_order or state.counts.total_weight != 1:
+        return False
+    (_, labels), counts = state.view.emissions
+    return np.allclose([*np.bincount(labels, counts), *state.view.label_pairs().sum(axis=1)], 1)
 
 
 def _with_known_tags(first: HMMState, known: KnownTags, is_given: bool) -> HMMState:
