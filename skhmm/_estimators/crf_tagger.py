@@ -196,6 +196,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
 
         Examples
         --------
+        >>> from skhmm import CRFTagger
         >>> X, y = [[{"title": True}, {"title": False}]] * 9, [["NAME", "OTHER"]] * 9
         >>> decision = CRFTagger().fit(X, y).explain([{"title": True}])[0]
         >>> decision.tag, decision.rival, sorted(decision.features)
