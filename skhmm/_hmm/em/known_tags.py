@@ -10,26 +10,18 @@ from skhmm._hmm.counts import Counts, CountsView, sum_cells
 from skhmm._hmm.recipe import Recipe
 from skhmm._hmm.state import HMMState
 from skhmm._hmm.tagger.counting import count_tagged
-from skhmm._validation.checks import Rows, Symbol, check_symbols, lengths_of, split_pairs
+from skhmm._validation.checks import Rows, Symbol, check_symbols, lengths_of
 from skhmm._validation.gold import read_tagged
 from skhmm._validation.schemes import choose_scheme, legal_steps
-from skhmm._validation.symbols import fill_unknown, places_in
-
-
-def tags_of(rows: Rows) -> Rows:
-    return (split_pairs(rows, "y") or (rows, rows))[1]
+from skhmm._validation.symbols import places_in
 
 
 class KnownTags:
     """Sentences in which some tags are None. The others are empty."""
 
     def __init__(self, X: Rows, y: Rows, weights: np.ndarray) -> None:
-        pairs = split_pairs(y, "y")
-        filled, is_unknown = fill_unknown(tags_of(y))
-        self._is_known = ~is_unknown
-        if pairs is not None:
-            filled = [list(zip(*row, strict=True)) for row in zip(pairs[0], filled, strict=True)]
-        self._gold = read_tagged(X, filled, weights)
+        self._gold = read_tagged(X, y, weights, partly=True)
+        self._is_known = self._gold.labels >= 0
         self._tokens = check_symbols(self._gold.tokens, "X", "token")
         self.tags, self.paired = self._gold.tags, self._gold.paired
 

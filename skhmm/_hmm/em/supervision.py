@@ -9,7 +9,7 @@ import numpy as np
 
 from skhmm._decoding.decoders import Chunk
 from skhmm._hmm.em.expectation import Raw
-from skhmm._hmm.em.known_tags import KnownTags, tags_of
+from skhmm._hmm.em.known_tags import KnownTags
 from skhmm._hmm.state import HMMState
 from skhmm._validation.checks import (
     as_list,
@@ -19,6 +19,7 @@ from skhmm._validation.checks import (
     describe,
     is_ordered,
     lengths_of,
+    split_pairs,
 )
 from skhmm._validation.gold import require_sentences
 
@@ -56,9 +57,12 @@ class Supervision:
         self._weights = check_weights(sample_weight, len(sentences))
         if is_tagger and all(map(is_ordered, self._rows)):
             self._rows = check_rows(self._rows, "y")
-            unknown = np.array([sum(tag is None for tag in row) for row in tags_of(self._rows)])
-            lengths = lengths_of(self._rows)
-            self.is_raw |= (unknown > 0) & (unknown == lengths) & (lengths == lengths_of(sentences))
+            pairs = split_pairs(self._rows, "y")
+            tags = self._rows if pairs is None else pairs[1]
+            unknown = np.array([sum(tag is None for tag in row) for row in tags])
+            # Pairs may cut the text otherwise. Any other misfit is refused when it is read.
+            fits = pairs is not None or unknown == lengths_of(sentences)
+            self.is_raw |= (unknown > 0) & (unknown == lengths_of(tags)) & fits
             self.is_partial = (unknown > 0) & ~self.is_raw
 
     def select(self, wanted: np.ndarray) -> tuple[list[Any], list[Any], np.ndarray]:
