@@ -4,6 +4,7 @@ site_description: Hidden Markov models for tagging and word segmentation, in sci
 nav:
   - Overview: index.md
   - Guide:
+      - text.md
       - tagging.md
       - segmenting.md
       - model-selection.md

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from skhmm._estimators.hmm import merge
     from skhmm._estimators.hmm_segmenter import HMMSegmenter
     from skhmm._estimators.hmm_tagger import HMMTagger
+    from skhmm._estimators.language import for_language
+    from skhmm._estimators.text_tagger import TextTagger
 
 __all__ = [
     "BaumWelch",
@@ -25,7 +27,9 @@ __all__ = [
     "HMMSegmenter",
     "HMMTagger",
     "Predictions",
+    "TextTagger",
     "decode",
+    "for_language",
     "merge",
 ]
 
@@ -39,7 +43,9 @@ _HOMES = {
     "HMMSegmenter": "hmm_segmenter",
     "HMMTagger": "hmm_tagger",
     "Predictions": "base",
+    "TextTagger": "text_tagger",
     "decode": "decode",
+    "for_language": "language",
     "merge": "hmm",
 }
 _SUBMODULES = ("datasets", "io", "metrics", "plots")

@@ -16,6 +16,7 @@ from skhmm._validation.checks import (
     check_same_count,
     check_same_lengths,
     check_weights,
+    is_ordered,
     lengths_of,
     split_pairs,
 )
@@ -26,7 +27,7 @@ from skhmm._validation.symbols import (
     places_in,
     sorted_tags,
 )
-from skhmm._validation.words import check_spelling, decomposed, join_words, split_words
+from skhmm._validation.words import check_spelling, decomposed, join_words, word_lengths
 
 NAMES = ("y_true", "y_pred")
 
@@ -131,6 +132,14 @@ def ratio(numerator: Any, denominator: Any) -> Any:
     return quotient if np.ndim(quotient) else float(quotient)
 
 
+def _without_sentences(rows: Rows) -> Rows:
+    """Join the sentences of each text, if the rows are a text tagger's."""
+    first = next((item for row in rows for item in row if not is_ordered(item) or len(item)), "")
+    if not is_ordered(first) or not is_ordered(first[0]):
+        return rows
+    return [[pair for sentence in row for pair in sentence] for row in rows]
+
+
 def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
     """Check the nesting of both sides, and take (word, tag) pairs apart.
 
@@ -146,7 +155,7 @@ def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
         y_true = [() if row is None else row for row in y_true]
 
     def read(values: Any, name: str) -> Answers:
-        rows = check_rows(values, name)
+        rows = _without_sentences(check_rows(values, name))
         pairs = split_pairs(rows, name)
         return Answers(rows, rows, False) if pairs is None else Answers(*pairs, True)
 
@@ -206,8 +215,9 @@ def compare_tokens(gold: Answers, predicted: Answers) -> Comparison:
 
 
 def _word_spans(words: Rows, labels: np.ndarray | None = None) -> LabelledSpans:
-    parts, sources = split_words(words)
-    lengths = lengths_of(parts)
+    lengths = word_lengths(words)
+    sources = np.flatnonzero(lengths)
+    lengths = lengths[sources]
     ends = np.cumsum(lengths)
     labels = np.zeros_like(sources) if labels is None else labels[sources]
     return LabelledSpans(_sentence_numbers(words)[sources], ends - lengths, ends, labels)

@@ -11,6 +11,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from skhmm._treebanks import DEFAULTS, LANGUAGE_CODES, RELEASE, TRAINING_PARTS
 from skhmm._validation.checks import describe
 from skhmm.io import read_conllu, read_slashed, read_treebank
@@ -164,7 +166,7 @@ def fetch_ud(
 
 def resolve_data_home(data_home: DataHome = None) -> Path:
     """Return the folder of the cache, which may not exist yet."""
-    home = data_home or os.environ.get("SKHMM_DATA") or _pooch().os_cache("skhmm")
+    home = data_home or os.environ.get("SKHMM_DATA") or platformdirs.user_cache_path("skhmm")
     return Path(os.path.expanduser(home))
 
 

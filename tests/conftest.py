@@ -20,6 +20,14 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_home(tmp_path_factory):
+    """Keep corpora and ready models out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKHMM_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(params=["contextual", "classic"])
 def model(request):
     """Each value of the `model` parameter."""

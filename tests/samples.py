@@ -87,3 +87,36 @@ def large_batch(estimator):
     pieces = unseen_sentences(estimator, 400)
     sentences = [pieces[index] * (1 + index % 50) for index in range(400)]
     return sentences * (500_000 // sum(map(len, sentences)) + 1)
+
+
+_ENGLISH = {
+    "NOUN": ["cat", "note", "book", "e-mail", "garden", "teacher", "ice cream", "owl", "café"],
+    "VERB": ["sees", "likes", "takes", "finds"],
+    "PROPN": ["Lee", "Mira", "Oslo", "Reed"],
+}
+
+
+def random_documents(n_texts, seed=0):
+    """Return made-up English with spaces, and the sentences of each text as (word, tag) pairs."""
+    rng, X, y = random.Random(seed), [], []
+    frames = [
+        "The/DET  NOUN  VERB  a/DET  NOUN ./PUNCT",
+        "Dr./PROPN  PROPN  does/AUX n't/PART  see/VERB  the/DET  NOUN !/PUNCT",
+        "A/DET  NOUN ,/PUNCT  PROPN 's/PART  NOUN ,/PUNCT  VERB  (/PUNCT 12.5/NUM )/PUNCT ./PUNCT",
+    ]
+    for _ in range(n_texts):
+        text, sentences = "", []
+        for frame in rng.choices(frames, k=rng.randint(1, 4)):
+            sentences.append([])
+            for item in [*frame.split(" "), ""]:
+                word, _, tag = item.rpartition("/")
+                word = word or (rng.choice(_ENGLISH[tag]) if tag else " ")
+                text += word
+                sentences[-1] += [(word, tag)] if tag else []
+        X.append(text.strip())
+        y.append(sentences)
+    return X, y
+
+
+def words_of(y):
+    return [[word for sentence in text for word, _ in sentence] for text in y]

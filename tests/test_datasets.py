@@ -1,6 +1,7 @@
 """Data sets. Downloads go to a server on loopback."""
 
 import re
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,9 @@ from importlib import metadata, util
 from pathlib import Path
 
 import pytest
+from samples import random_documents
 
-from skhmm import datasets
+from skhmm import TextTagger, datasets, for_language
 from skhmm._treebanks import DEFAULTS, LANGUAGE_CODES, TRAINING_PARTS
 from skhmm.datasets import (
     PEOPLES_DAILY_TAGS,
@@ -19,6 +21,7 @@ from skhmm.datasets import (
     load_peoples_daily,
     resolve_corpus,
 )
+from skhmm.io import write_treebank
 
 TREEBANK = b"# text = Hi\n1\tHi\thi\tINTJ\tUH\t_\t0\troot\t_\t_\n\n"
 EWT = "/UD_English-EWT/r2.17/en_ewt-ud-train.conllu"
@@ -239,3 +242,44 @@ def test_a_treebank_without_its_text_is_refused(server, load):
     server.reply = (200, TREEBANK.replace(b"Hi", b"_"), 0)
     with pytest.raises(ValueError, match="without its text"):
         load("Arabic-NYUAD")
+
+
+def serve_a_treebank(server, tmp_path):
+    X, y = random_documents(30)
+    write_treebank(tmp_path / "made-up.conllu", X, y)
+    server.reply = 200, (tmp_path / "made-up.conllu").read_bytes(), 0
+    return X, y
+
+
+@needs_pooch
+def test_for_language_fetches_and_trains_once(server, tmp_path, monkeypatch):
+    X, y = serve_a_treebank(server, tmp_path)
+    first = for_language("en")
+    assert first.predict(X) == y
+    assert first.source_["corpus"] == "English-EWT"
+    assert first.source_["licence"] == "CC BY-SA 4.0"
+    [model] = tmp_path.rglob("*.joblib")
+    model.write_bytes(model.read_bytes()[:1000])
+    assert for_language("English-EWT").predict(X) == y
+    monkeypatch.delattr(TextTagger, "fit")
+    again = for_language("en")
+    assert (again.predict(X), again.source_) == (y, first.source_)
+    assert server.asked == [EWT]
+
+
+@needs_pooch
+def test_processes_may_race_for_a_language(server, tmp_path):
+    X, y = serve_a_treebank(server, tmp_path)
+    TextTagger().fit(X, y).predict(X)  # It fills the kernel cache.
+    script = (
+        "import skhmm, sys; skhmm.datasets._UD_URL = sys.argv[1];"
+        "print(len(skhmm.for_language('en').predict(['A cat sees. The owl sees.'])[0]))"
+    )
+    command = [sys.executable, "-c", script, datasets._UD_URL]
+    with ThreadPoolExecutor(2) as pool:
+        assert [*map(int, pool.map(subprocess.check_output, [command] * 2))] == [2, 2]
+    assert sorted(files(tmp_path)) == [
+        "English-EWT.joblib",
+        "en_ewt-ud-train.conllu",
+        "made-up.conllu",
+    ]

@@ -194,10 +194,10 @@ def test_pairs():
         token_accuracy(gold, recut)
 
 
-def test_a_word_with_whitespace_counts_as_its_parts():
-    assert word_f1_score([["10 000", "", "\u3000", "a"]], rows("10 000 a")) == 1
-    assert word_f1_score([["10 000", "a"]], rows("10000 a")) == pytest.approx(2 / 5)
-    assert span_f1([[("10 000", "m"), ("a", "q")]], pairs("10/m 000/m a/q")) == 1
+def test_a_word_with_whitespace_is_one_word():
+    assert word_f1_score([["10 000", "", "\u3000", "a"]], rows("10000 a")) == 1
+    assert word_f1_score([["10 000", "a"]], rows("10 000 a")) == pytest.approx(2 / 5)
+    assert span_f1([[("10 000", "m"), ("a", "q")]], pairs("10/m 000/m a/q")) == pytest.approx(2 / 5)
 
 
 @st.composite

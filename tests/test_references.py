@@ -130,6 +130,8 @@ SEGMENTER_THRESHOLDS = {
     "guest_cuts": 0.01,
     "alone_bins": 2.5,
     "first_order_gain": None,
+    # These are for text with spaces, which has its reference in test_spaces.py.
+    **dict.fromkeys(("spaced_share", "gap_powers", "gap_backoff", "gap_priors")),
 }
 
 

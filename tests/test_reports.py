@@ -85,15 +85,15 @@ def test_segmentation_figures():
     report = segmentation_report(gold, predicted, known_words=known, output_dict=True)
     assert json.loads(json.dumps(report)) == {
         "sentences": 2,
-        "gold_words": 6,
+        "gold_words": 5,
         "predicted_words": 5,
-        "correct_words": 4,
-        "recall": 4 / 6,
-        "precision": 4 / 5,
-        "f1-score": 8 / 11,
-        "oov_rate": 2 / 6,
+        "correct_words": 2,
+        "recall": 2 / 5,
+        "precision": 2 / 5,
+        "f1-score": 2 / 5,
+        "oov_rate": 2 / 5,
         "oov_recall": 1 / 2,
-        "iv_recall": 3 / 4,
+        "iv_recall": 1 / 3,
     }
 
 

@@ -83,10 +83,9 @@ def test_whitespace_ends_a_word(segmenter):
     assert segmenter.predict(["", " "]) == segmenter.predict_spans(["", " "]) == [[], []]
 
 
-def test_a_gold_word_with_a_space_counts_as_its_parts(model):
+def test_in_unspaced_text_a_gold_word_with_a_space_teaches_its_parts(model):
     whole = HMMSegmenter(model=model).fit(["我看 图书 馆"], [["我", "看 图书", "", "馆"]])
     assert_same_model(whole, HMMSegmenter(model=model).fit(*segmented("我 看 图书 馆")))
-    assert whole.score(["我看图书馆"], [["我 看", "图书 馆"]]) == 1
 
 
 def test_pairs_teach_their_words(segmenter):

@@ -91,3 +91,17 @@ def likelihoods(decoder: Decoder, chunk: Chunk) -> list[Any]:
     read, lengths = decoder.read(chunk)
     totals = log_totals(decoder.lattice(chunk, read, lengths, False))
     return decoder.model.log_likelihoods(read, lengths, totals).tolist()
+
+
+def best_labels(decoder: Decoder, chunk: Chunk) -> tuple[Any, np.ndarray]:
+    """Return what the model read and its best paths end to end, for a further step on arrays."""
+
+    def solver(decoder: Decoder, chunk: Chunk, read: Any, lattice: Lattice) -> Any:
+        path, log_weights = best_paths(lattice)
+        return (read, path, lattice.bounds), log_weights
+
+    (_, (read, path, bounds)), *retries = attempts(solver, decoder, chunk)
+    for number, (_, own, _) in retries:
+        start = bounds[number - chunk.first] - (number - chunk.first)
+        path[start : start + len(own)] = own
+    return read, path

@@ -22,7 +22,7 @@ from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.initial import read_init
 from skhmm._estimators.segmenting import Segmenter
 from skhmm._hmm.state import HMMState
-from skhmm._segmentation.gold import read_segmented
+from skhmm._segmentation.gold import read_segmented, states_of
 from skhmm._segmentation.units import STATES
 from skhmm._validation.checks import Symbol, check_texts, check_weights
 from skhmm._validation.gold import read_words
@@ -116,7 +116,8 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
             reader = TextReader(config, hmm)
             parts += [reader(reader.alphabet.read(wanted[chunk])) for chunk in chunks]
         features, hmm = Features.joined(parts), fit_hmm(lengths > 0)
-        return TrainingSet(features, gold.labels, gold.weights, [*STATES], config, hmm)
+        labels = states_of(gold.cuts) if hmm.model.alphabet.rules.most_spaces else gold.labels
+        return TrainingSet(features, labels, gold.weights, [*STATES], config, hmm)
 
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None

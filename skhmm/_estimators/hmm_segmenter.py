@@ -8,9 +8,8 @@ from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.segmenting import Segmenter
 from skhmm._hmm.classic import ClassicSegmenter
 from skhmm._hmm.model import HMM
-from skhmm._hmm.recipe import Recipe
 from skhmm._hmm.segmenter.counting import count_segmented
-from skhmm._hmm.segmenter.model import ContextualSegmenter
+from skhmm._hmm.segmenter.spaced import SpaceAwareSegmenter
 from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._persistence.arrays import require
 from skhmm._persistence.states import Packed
@@ -59,7 +58,7 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
 
     # Saved models name the public module, so that they outlive this layout.
     __module__ = "skhmm"
-    _MODELS: ClassVar = {"contextual": ContextualSegmenter, "classic": ClassicSegmenter}
+    _MODELS: ClassVar = {"contextual": SpaceAwareSegmenter, "classic": ClassicSegmenter}
 
     def __init__(
         self,
@@ -78,9 +77,7 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
         self.patterns = patterns
         self.n_jobs = n_jobs
 
-    def _count(
-        self, model: type[HMM], recipe: Recipe, X: Any, y: Any, sample_weight: Any
-    ) -> HMMState:
+    def _count(self, model: type[HMM], recipe: Any, X: Any, y: Any, sample_weight: Any) -> HMMState:
         config = HMMConfig(model, recipe, model.check_smoothing(self.smoothing), "BMES")
         return HMMState.of(config, count_segmented(read_segmented(X, y, sample_weight), recipe))
 

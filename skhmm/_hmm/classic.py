@@ -13,6 +13,7 @@ from skhmm._hmm.counts import BOUNDARY, Counts, CountsView, CountTable, share
 from skhmm._hmm.model import HMM
 from skhmm._hmm.recipe import EMISSIONS, TRANSITIONS, Recipe
 from skhmm._hmm.segmenter.counting import even_lexicon, state_chain, whole_scripts
+from skhmm._hmm.segmenter.gaps import GapModel
 from skhmm._hmm.segmenter.recipe import SegmenterRecipe
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import Lattice, chain, chain_fields, chain_steps
@@ -21,7 +22,7 @@ from skhmm._numba.compile import DirectCall, kernel, unsigned
 from skhmm._numba.hints import no_unroll
 from skhmm._numba.vectors import BLOCK, load_at, splat, store_at
 from skhmm._segmentation.lexicon import WeightedLexicon
-from skhmm._segmentation.units import SYMBOL, Alphabet, Units
+from skhmm._segmentation.units import CUT, FREE, GAP, JOIN, SYMBOL, Alphabet, Units
 from skhmm._structures.hashing import ABSENT
 from skhmm._structures.spans import Spans, find_spans, index_spans
 from skhmm._structures.symbols import join_tokens, spell, split_at_nul
@@ -245,8 +246,13 @@ class ClassicSegmenter(ClassicTables, SegmentModel):
         super().__init__(view, legal, smoothing)
         self._recipe = recipe
         self.alphabet = Alphabet(view.vocabulary("symbols"), whole_scripts(view, recipe))
+        self.gaps = GapModel.of(view, 1.0, recipe)
+        self.alphabet = self.alphabet.joining_spaces(bool(self.gaps and self.gaps.joins_spaces))
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
+        if self.gaps:  # They act as rules, so the tables stay the textbook's.
+            rules = units.table[:, GAP]
+            rules += (rules == FREE) * np.where(self.gaps.log_odds(units) > 0, CUT, JOIN)
         return state_chain(units, *self.weights(self.symbols(units), relaxed), lexicon)
 
     def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:

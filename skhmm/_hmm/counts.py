@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhmm._hmm.recipe import Window
+from skhmm._hmm.recipe import HASH, Window
 from skhmm._structures.hashing import number_rows
 from skhmm._validation.checks import Symbol
 from skhmm._validation.symbols import places_in
@@ -95,12 +95,15 @@ def sum_counts(parts: Sequence[Counts]) -> Counts:
     def renumbered(window: Window, index: int) -> CountTable:
         columns, counts = parts[index].tables[window]
         pairs = zip(window.columns, columns, strict=True)
-        return CountTable([numbers[name][index].take(old) for (name, _), old in pairs], counts)
+        new = [old if name == HASH else numbers[name][index].take(old) for (name, _), old in pairs]
+        return CountTable(new, counts)
 
-    tables = {
-        window: CountTable.joined([renumbered(window, i) for i in range(len(parts))]).summed()
-        for window in parts[0].tables
-    }
+    def total(window: Window) -> CountTable:
+        used = [index for index, part in enumerate(parts) if len(part.tables[window].counts)]
+        tables = [renumbered(window, index) for index in used or [0]]
+        return CountTable.joined(tables).summed() if len(tables) > 1 else tables[0]
+
+    tables = {window: total(window) for window in parts[0].tables}
     n_sentences = sum(part.n_sentences for part in parts)
     return Counts(vocabularies, tables, n_sentences, sum(part.total_weight for part in parts))
 

@@ -7,6 +7,9 @@ only the models that are fitted afterwards.
 from dataclasses import dataclass, fields
 from typing import ClassVar, NamedTuple
 
+# In place of a vocabulary: the column holds hashes of 30 bits.
+HASH = "hash"
+
 
 class Window(NamedTuple):
     """What one table counts: some columns, each a vocabulary and an offset from a position.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skhmm._hmm.counts import BOUNDARY, Counts, CountTable
-from skhmm._hmm.recipe import Window
+from skhmm._hmm.recipe import HASH, Window
 from skhmm._persistence.arrays import Arrays, narrowed, pack_symbols, require, unpack_symbols
 
 # No fit reaches these counts, in all and in mean weights, and smoothing them could overflow.
@@ -32,8 +32,9 @@ def unpack_counts(arrays: Arrays, windows: Sequence[Window], relative: bool) -> 
     require(0 < n_sentences < np.inf and 0 < total_weight < _MOST, "bad totals")
     most = min(_MOST, _MOST_RELATIVE * (total_weight / n_sentences)) if relative else _MOST
     names = dict.fromkeys(name for window in windows for name, _ in window.columns)
+    names.pop(HASH, None)
     vocabularies = {name: unpack_symbols(f"vocabulary.{name}", arrays) for name in names}
-    sizes = {name: len(vocabulary) for name, vocabulary in vocabularies.items()}
+    sizes = {name: len(vocabulary) for name, vocabulary in vocabularies.items()} | {HASH: 2**30}
     tables = {window: _unpack_table(arrays, window, sizes, most) for window in windows}
     found = {name.partition(".")[0] for name in arrays} - {"totals", "vocabulary"}
     require(found == {window.name for window in windows}, "it has another model's arrays")

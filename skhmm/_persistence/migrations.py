@@ -12,7 +12,14 @@ import numpy as np
 from skhmm._hmm.counts import CountTable
 from skhmm._persistence.arrays import pack_symbols, unpack_symbols
 
-_SEGMENTER_1 = {"guest_share": 0.2, "guest_cuts": 0.25, "lexicon_mass": 1e6, "first_order_gain": 5}
+_SEGMENTER_1: dict[str, Any] = {
+    "guest_share": 0.2,
+    "guest_cuts": 0.25,
+    "lexicon_mass": 1e6,
+    "first_order_gain": 5,
+}
+# With no contexts of gaps, a model does not learn from spaces.
+_SEGMENTER_1 |= {"gap_powers": {}, "spaced_share": 1, "gap_backoff": 1, "gap_priors": [0.5] * 3}
 # By model, and whether it segments.
 _RECIPES_1: dict[tuple[str, bool], dict[str, Any]] = {
     ("classic", False): {},

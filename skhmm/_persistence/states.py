@@ -56,6 +56,8 @@ def _pack_recipe(value: Any) -> Any:
 
 def _unpack_recipe(saved: Any, default: Any) -> Any:
     """Return the saved numbers in the shape of `default`. A factor that is newer has no power."""
+    if isinstance(default, Mapping):  # Its keys are data too.
+        return {str(name): _unpack_recipe(number, 0.0) for name, number in saved.items()}
     if isinstance(default, int | float | tuple):
         numbers = np.array(saved, np.float64)
         require(numbers.shape == np.shape(default), "a part of its recipe has the wrong shape")

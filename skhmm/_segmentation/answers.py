@@ -25,14 +25,19 @@ def _ends_word(state: Any, gap: Any) -> Any:
     return state & 1 | (gap == CUT)
 
 
+def word_units(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the last unit of each word."""
+    lasts = np.flatnonzero(uncompiled(_ends_word)(path, units.table[:, GAP]))
+    return np.append(0, lasts + 1)[:-1], lasts
+
+
 def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each word's start and stop in its own text, and each text's number of words."""
-    lasts = np.flatnonzero(uncompiled(_ends_word)(path, units.table[:, GAP]))
-    firsts = np.append(0, lasts + 1)[:-1]
-    texts = np.repeat(np.arange(len(units.sizes)), units.lengths)[lasts]
-    shifts = (np.cumsum(units.sizes) - units.sizes)[texts]
+    firsts, lasts = word_units(units, path)
+    n_words = np.diff(np.searchsorted(lasts, np.cumsum(units.lengths)), prepend=0)
+    shifts = (np.cumsum(units.sizes) - units.sizes).repeat(n_words)
     starts, stops = units.table[firsts, START] - shifts, units.table[lasts, STOP] - shifts
-    return starts, stops, np.bincount(texts, minlength=len(units.sizes))
+    return starts, stops, n_words
 
 
 @kernel

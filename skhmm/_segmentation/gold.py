@@ -15,10 +15,10 @@ from skhmm._segmentation.units import (
     as_given,
     plain_alphabet,
 )
-from skhmm._validation.checks import check_texts, check_weights, lengths_of
+from skhmm._validation.checks import check_texts, check_weights
 from skhmm._validation.gold import read_words
 from skhmm._validation.symbols import normalised
-from skhmm._validation.words import check_spelling, decomposed, split_words
+from skhmm._validation.words import check_spelling, decomposed, word_lengths
 
 # Offsets into a batch of texts are 32-bit.
 _MAX_CHARACTERS = 2_000_000_000
@@ -26,7 +26,8 @@ _MAX_CHARACTERS = 2_000_000_000
 
 class SegmentedTexts(NamedTuple):
     units: Units
-    labels: np.ndarray  # (units,): places in STATES
+    labels: np.ndarray  # (units,): places in STATES, with a cut at every space
+    cuts: np.ndarray  # bool (units,): whether a word ends here
     lengths: np.ndarray
     weights: np.ndarray
 
@@ -46,11 +47,15 @@ def read_segmented(X: Any, y: Any, sample_weight: Any) -> SegmentedTexts:
     composed = plain_alphabet().read(texts)
     units = as_given(composed, texts)
     # Both sides spell the same characters, so a count of those places a cut on either.
-    word_ends = np.cumsum(lengths_of(split_words(list(compress(words, wanted)))[0]))
+    word_ends = np.cumsum(word_lengths(list(compress(words, wanted))))
     is_word_end = np.zeros(len(units.codes) + 1, bool)
     is_word_end[word_ends] = True
     unit_ends = np.cumsum(units.table[:, STOP] - units.table[:, START])
-    cut_after = is_word_end[unit_ends] | (units.table[:, GAP] == CUT)
-    labels = STATE_OF_CUTS[np.roll(cut_after, 1) + np.uint8(2) * cut_after]
-    kept = units.lengths > 0
-    return SegmentedTexts(composed, labels, units.lengths[kept], weights[weights > 0][kept])
+    cuts, kept = is_word_end[unit_ends], units.lengths > 0
+    labels = states_of(cuts | (units.table[:, GAP] == CUT))
+    return SegmentedTexts(composed, labels, cuts, units.lengths[kept], weights[weights > 0][kept])
+
+
+def states_of(cuts: np.ndarray) -> np.ndarray:
+    """Return the state of each unit, given whether a word ends after it."""
+    return STATE_OF_CUTS[np.roll(cuts, 1) + np.uint8(2) * cuts]

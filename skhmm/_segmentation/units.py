@@ -1,9 +1,11 @@
 """A segmenter's view of text: units that are never cut, and a rule for the gap after each.
 
-A unit is a grapheme cluster. Whitespace is no unit: it leaves a gap that must be cut.
+A unit is a grapheme cluster. Whitespace is no unit: it leaves a gap that must be cut, unless the
+model has learnt words with spaces.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from typing import NamedTuple
 
@@ -70,6 +72,7 @@ class Rules(NamedTuple):
     n_symbols: int
     whole: int  # a bit for each script
     latin: int
+    most_spaces: int = 0  # in a row, inside a word
 
 
 class Alphabet:
@@ -84,6 +87,12 @@ class Alphabet:
     ) -> None:
         bits = sum(1 << script for script in whole)
         self.rules = Rules(build_trie(spell([symbols])), len(symbols), bits, latin)
+
+    def joining_spaces(self, joins: bool) -> "Alphabet":
+        """Return this alphabet, leaving one or two spaces free to be joined, or not."""
+        other = copy(self)
+        other.rules = self.rules._replace(most_spaces=2 * joins)
+        return other
 
     def read(self, texts: Sequence[str]) -> Units:
         """Return the units of the texts in NFC. They match those of `read_as_given` one to one."""
@@ -136,7 +145,7 @@ def read_units(
     characters: np.ndarray, codes: np.ndarray, sizes: np.ndarray, rules: Rules
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the `lengths` and the `table` of some texts' units."""
-    (children, symbols), n_symbols, whole, latin = rules
+    (children, symbols), n_symbols, whole, latin, most_spaces = rules
     lengths = np.empty(len(sizes), np.int64)
     table = np.empty((len(codes), 4), np.int32)
     n_units, stop = 0, signed(0)
@@ -148,7 +157,10 @@ def read_units(
             code = unsigned(codes[unsigned(index)])
             if characters[code, CATEGORY] == SPACE:
                 before, context, script = CONTROL, 0, NO_SCRIPT
-                if n_units > first:
+                if n_units > first and (
+                    index >= table[n_units - 1, STOP] + most_spaces
+                    or characters[code, BREAK] == CONTROL
+                ):
                     table[n_units - 1, GAP] = CUT
                 continue
             after = characters[code, BREAK]

@@ -44,6 +44,8 @@ def join_tokens(rows: Rows) -> np.ndarray | None:
 
 def spell(rows: Rows, first: int = 0) -> Spans:
     """Return the tokens of all rows as code points; `first` numbers the rows in errors."""
+    if hasattr(rows, "spans"):  # PackedRows
+        return rows.spans
     codes = join_tokens(rows)
     if codes is not None:
         starts, stops = split_at_nul(codes)

@@ -22,6 +22,8 @@ def describe(value: object) -> str:
 
 def lengths_of(items: Sequence[Sized]) -> np.ndarray:
     """Return the length of each item."""
+    if hasattr(items, "packed_lengths"):  # PackedRows
+        return items.packed_lengths
     return np.fromiter(map(len, items), np.int64, len(items))
 
 

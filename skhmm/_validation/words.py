@@ -45,11 +45,10 @@ def join_words(words: Rows, name: str) -> list[str]:
         raise
 
 
-def split_words(words: Rows) -> tuple[list[str], np.ndarray]:
-    """Return all the words, split at any whitespace, and the number of the word each is from."""
+def word_lengths(words: Rows) -> np.ndarray:
+    """Return the length of each word of all the rows, whitespace aside."""
     flat = list(chain.from_iterable(words))
     joined = "".join(flat)
-    if joined.split(maxsplit=1) == [joined] and all(flat):
-        return flat, np.arange(len(flat))
-    parts = [word.split() for word in flat]
-    return list(chain.from_iterable(parts)), np.arange(len(parts)).repeat(lengths_of(parts))
+    if joined.split(maxsplit=1) != [joined]:
+        flat = ["".join(word.split()) for word in flat]
+    return lengths_of(flat)

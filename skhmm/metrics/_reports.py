@@ -12,7 +12,6 @@ from skhmm._tables import format_table
 from skhmm._validation.checks import Symbol, check_rows, check_same_lengths, check_symbols, describe
 from skhmm._validation.schemes import read_chunk_tags
 from skhmm._validation.symbols import normalised
-from skhmm._validation.words import split_words
 from skhmm.metrics._entities import compare_entities
 
 _N_CONFUSIONS = 10
@@ -129,8 +128,9 @@ def segmentation_report(
         "f1-score": counts.f1,
     }
     if known_words is not None:
-        vocabulary = {part for word in _read_known_words(known_words) for part in str(word).split()}
-        known = _is_known(split_words(gold.words)[0], vocabulary)
+        vocabulary = {" ".join(str(word).split()) for word in _read_known_words(known_words)}
+        spelt = (" ".join(word.split()) for row in gold.words for word in row)
+        known = _is_known([*filter(None, spelt)], vocabulary)
         found = words.found()
         report["oov_rate"] = _share(~known)
         report["oov_recall"] = _share(found[~known])

@@ -21,7 +21,8 @@ class _TokenF1Scorer:
         self._requests = make_scorer(token_f1_score)
 
     def __call__(self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None) -> float:
-        score = span_f1 if "segmenter" in map(kind_of, unwrap(estimator)) else token_f1_score
+        cuts = not {"segmenter", "text tagger"}.isdisjoint(map(kind_of, unwrap(estimator)))
+        score = span_f1 if cuts else token_f1_score
         return score(y_true, estimator.predict(X), sample_weight=sample_weight)
 
     def __repr__(self) -> str:

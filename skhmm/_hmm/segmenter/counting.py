@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skhmm._hmm.counts import Counts, CountsView, CountTable, count_windows
-from skhmm._hmm.recipe import Recipe
+from skhmm._hmm.segmenter.gaps import count_gaps
 from skhmm._hmm.segmenter.recipe import RUNS, WORDS, SegmenterRecipe
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._segmentation.gold import SegmentedTexts
@@ -31,7 +31,7 @@ _LONGEST_WORD = 24
 _ALLOWED = np.array([[1, 1, 1, 1], [0, 1, 0, 1], [1, 0, 1, 0]], np.float64)
 
 
-def count_segmented(gold: SegmentedTexts, recipe: Recipe) -> Counts:
+def count_segmented(gold: SegmentedTexts, recipe: SegmenterRecipe) -> Counts:
     units, labels, table = gold.units, gold.labels.astype(np.int8), gold.units.table
     spellings, symbols = _number(folded_spans(units, slice(None), slice(None)))
     vocabularies = {"labels": STATES, "symbols": spellings}
@@ -45,7 +45,7 @@ def count_segmented(gold: SegmentedTexts, recipe: Recipe) -> Counts:
     in_run[1:] = (scripts[1:] == scripts[:-1]) & (table[1:, START] == table[:-1, STOP])
     in_run[np.cumsum(gold.lengths)[:-1]] = False
     runs = CountTable([symbols, labels], weights).select(in_run & (scripts < N_SPACED))
-    tables[RUNS] = runs.summed()
+    tables |= {RUNS: runs.summed(), **count_gaps(gold, recipe)}
 
     if WORDS in recipe.windows:
         lasts = np.flatnonzero(labels & 1)
@@ -87,7 +87,7 @@ def state_chain(
     units: Units, weights: np.ndarray, steps: np.ndarray, lexicon: WeightedLexicon | None
 ) -> Lattice:
     """Return a first-order lattice over B, E, M and S that obeys the rules for the gaps."""
-    weights[:-1] *= _ALLOWED[units.table[:, GAP]]
+    weights[:-1] *= _ALLOWED.take(units.table[:, GAP], axis=0)
     if lexicon is not None:
         by_pattern = np.delete(lexicon.gains(units), np.cumsum(units.lengths + 1) - 1, axis=0)
         gains, old = by_pattern.reshape(-1, 4, 4).max(axis=2), weights[:-1, STATE_OF_CUTS]

@@ -1,14 +1,67 @@
 """The segmenters' factors."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar
 
-from skhmm._hmm.recipe import EMISSIONS, TRANSITIONS, Factor, Recipe, Window, symbols_and_labels
+from skhmm._hmm.recipe import (
+    EMISSIONS,
+    HASH,
+    TRANSITIONS,
+    Factor,
+    Recipe,
+    Window,
+    symbols_and_labels,
+)
 
 TRIGRAMS = Window("emissions", symbols_and_labels(-2, -1, 0))
 # Units that follow one of their own script, with their states.
 RUNS = Window("runs", symbols_and_labels(0), slides=False)
 WORDS = Window("words", (("words", 0),), slides=False)
+
+
+def gap_window(context: str) -> Window:
+    """The hash of a context's parent, its own, and the state E for a cut or M for a join."""
+    return Window(context, ((HASH, 0), (HASH, 0), ("labels", 0)), slides=False)
+
+
+# The gaps inside each run of letters or digits.
+SPLIT_RUNS = gap_window("split runs")
+# The power of each context of a gap in text with spaces. `gap_contexts` explains the names.
+_INSIDE, _BETWEEN = "inside > kinds > classes", "between > kinds > classes"
+_AROUND = f"{_BETWEEN} > class_before class_after"
+_GAP_POWERS = {
+    "inside > kinds": 0.75,
+    _INSIDE: 0.2,
+    f"{_INSIDE} > right2 right3": 0.25,
+    f"{_INSIDE} > right2 right3 > letters": 0.15,
+    f"{_INSIDE} > right2 right3 > letters > left": 0.12,
+    f"{_INSIDE} > right2 right3 > letters > left2": 0.38,
+    f"{_INSIDE} > right": 0.57,
+    f"{_INSIDE} > left": 0.36,
+    f"{_INSIDE} > left > right class_after": 0.56,
+    "between > kinds": 0.44,
+    _BETWEEN: 0.45,
+    f"{_BETWEEN} > left2 right2": 0.27,
+    f"{_BETWEEN} > left right": 0.28,
+    _AROUND: 0.55,
+    f"{_AROUND} > shape_before shape_after": 0.65,
+    f"{_AROUND} > lengths": 0.3,
+    f"{_AROUND} > lengths > left_shape letters": 0.42,
+    f"{_BETWEEN} > left2 left3": 0.27,
+    f"{_BETWEEN} > left2 left3 > piece": 0.93,
+    f"{_BETWEEN} > right2 right3": 0.32,
+    f"{_BETWEEN} > right2 right3 > next_piece": 0.4,
+    f"{_BETWEEN} > right_shape": 0.42,
+    "space > kinds": 0.9,
+    "space > kinds > left": 0.51,
+    "space > kinds > left > run_before": 0.7,
+    "space > kinds > right": 0.53,
+    "space > kinds > run_after": 0.48,
+    "space > kinds > left_shape right_shape": 0.53,
+    "space > kinds > left_shape right_shape > left right": 1.42,
+    "space > kinds > left_shape right_shape > shape_before": 0.62,
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +76,20 @@ class SegmenterRecipe(Recipe):
     # The gain that the words of a lexicon share, and the most for one in a first-order model.
     lexicon_mass: float = 1e6
     first_order_gain: float = 5.0
+    # A text has spaces if they part this share of its words, and a corpus if they part its square.
+    spaced_share: float = 0.3
+    gap_powers: Mapping[str, float] = field(default_factory=_GAP_POWERS.copy, hash=False)
+    gap_backoff: float = 1.0
+    # Before any count, P(cut) inside a run, between two and at a space.
+    gap_priors: tuple[float, float, float] = (0.01, 0.8, 0.99)
+
+    @property
+    def gap_windows(self) -> tuple[Window, ...]:
+        return (SPLIT_RUNS, *map(gap_window, self.gap_powers)) if self.gap_powers else ()
+
+    @property
+    def windows(self) -> tuple[Window, ...]:
+        return super().windows + self.gap_windows
 
 
 @dataclass(frozen=True)

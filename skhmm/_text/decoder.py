@@ -1,0 +1,128 @@
+"""Decoding raw text. Words go from one model to the next as offsets, not as strings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skhmm._decoding.decoders import Chunk, SegmentDecoder, TagDecoder, split
+from skhmm._decoding.parallel import run
+from skhmm._decoding.tasks import best_labels
+from skhmm._segmentation.answers import word_spans, word_units
+from skhmm._segmentation.units import START, STOP, Units, as_given
+from skhmm._structures.rows import PackedRows
+from skhmm._structures.spans import Spans
+from skhmm._text.sentences import SentenceModel, Words
+from skhmm._validation.checks import Rows, lengths_of
+
+_LINE_BREAK = r"(?:\r\n?+|[\n\v\f\x1c-\x1e\x85\u2028])"
+BLANK_LINE = re.compile(rf"{_LINE_BREAK}[^\S\r\n\v\f\x1c-\x1e\x85\u2028]*+{_LINE_BREAK}|\u2029")
+# A longer paragraph is decoded in windows of this many characters, so no sentence is longer.
+WINDOW = 100_000
+
+
+class Located(NamedTuple):
+    """The words of some paragraphs. Offsets are into each word's own paragraph, as it was given."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    labels: np.ndarray
+    n_words: np.ndarray  # of each sentence
+    n_sentences: np.ndarray  # of each paragraph
+
+
+class TextDecoder:
+    unit, max_length = "characters", 2**62
+    chunk_size = 32_768  # Three models in a row have a large cost for each call.
+
+    def __init__(self, words: SegmentDecoder, sentences: SentenceModel, tags: TagDecoder) -> None:
+        self._words, self._sentences, self._tags = words, sentences, tags
+        self._classes = np.array(tags.classes, object)
+
+    def decode(self, texts: Sequence[str], n_jobs: int | None, as_spans: bool) -> list[list[Any]]:
+        """Return the sentences of each text, of (word, tag) or else of (start, end, tag)."""
+        paragraphs: list[str] = []
+        offsets, counts = [], []
+        for text in texts:
+            stops = [] if text.isprintable() else [*map(re.Match.end, BLANK_LINE.finditer(text))]
+            paragraphs += map(text.__getitem__, map(slice, [0, *stops], [*stops, None]))
+            offsets += [0, *stops]
+            counts.append(1 + len(stops))
+        task = _Task(np.array(offsets, np.int64) if as_spans else None)
+        found = iter(run(task, self, Chunk(paragraphs), n_jobs))  # type: ignore[arg-type]
+        if len(paragraphs) == len(texts):
+            return list(found)
+        return [[row for rows in islice(found, count) for row in rows] for count in counts]
+
+    def answers(self, paragraphs: Sequence[str], offsets: np.ndarray | None) -> list[Any]:
+        """Return each paragraph's sentences: of spans that start from `offsets`, or of words."""
+        if max(map(len, paragraphs), default=0) <= WINDOW:
+            return self._rows(paragraphs, self.locate(paragraphs), offsets)
+        answers: list[Any] = []
+        for index, paragraph in enumerate(paragraphs):
+            answers.append([])
+            for start, found in self.windows(paragraph):
+                shift = None if offsets is None else offsets[index : index + 1] + start
+                answers[-1] += self._rows([paragraph[start : start + WINDOW]], found, shift)[0]
+        return answers
+
+    def windows(self, paragraph: str) -> Iterator[tuple[int, Located]]:
+        """Yield where each window starts, and those of its sentences that are surely whole."""
+        start = 0
+        while len(paragraph) - start > WINDOW:
+            found = self.locate([paragraph[start : start + WINDOW]])
+            starts, stops, labels, n_words, _ = found
+            # The window may have cut the last sentence short, and misled the one before it.
+            n_words = n_words[: -2 if len(n_words) > 2 else None]
+            size = int(n_words.sum())
+            if size == len(starts) and size > 1:
+                size -= 1
+                n_words = np.trim_zeros(np.append(n_words[:-1], n_words[-1] - 1))
+            kept = starts[:size], stops[:size], labels[:size]
+            yield start, Located(*kept, n_words, np.array([len(n_words)]))
+            start += int(starts[size]) if size < len(starts) else WINDOW
+        yield start, self.locate([paragraph[start:]])
+
+    def locate(self, paragraphs: Sequence[str]) -> Located:
+        # A line break inside a paragraph is a space like any other, and may be inside a word.
+        texts = [text.replace("\n", " ").replace("\r", " ") for text in paragraphs]
+        units, path = best_labels(self._words, Chunk(texts))
+        starts, stops, lengths = word_spans(as_given(units, texts), path)
+        firsts, lasts = word_units(units, path)
+        edges = units.table[firsts, START], units.table[lasts, STOP]
+        spans = Spans(units.codes, *(edge.astype(np.int64) for edge in edges))
+        ends = np.flatnonzero(self._sentences.ends(Words(spans, lengths))) + 1
+        n_words = np.diff(ends, prepend=0)
+        labels = best_labels(self._tags, Chunk(_tokens(units, PackedRows(spans, n_words))))[1]
+        n_sentences = np.diff(np.searchsorted(ends, np.cumsum(lengths), "right"), prepend=0)
+        return Located(starts, stops, labels, n_words, n_sentences)
+
+    def _rows(self, texts: Sequence[str], found: Located, offsets: np.ndarray | None) -> list[Any]:
+        sizes = lengths_of(texts)
+        shifts = np.cumsum(sizes) - sizes if offsets is None else offsets
+        shifts = shifts.repeat(found.n_sentences).repeat(found.n_words)
+        columns = [(found.starts + shifts).tolist(), (found.stops + shifts).tolist()]
+        if offsets is None:
+            text = "".join(texts)
+            columns = [[text[start:stop] for start, stop in zip(*columns, strict=True)]]
+        words = list(zip(*columns, self._classes.take(found.labels).tolist(), strict=True))
+        return split(split(words, found.n_words.tolist()), found.n_sentences.tolist())
+
+
+class _Task(NamedTuple):
+    offsets: np.ndarray | None
+
+    def __call__(self, decoder: TextDecoder, chunk: Chunk) -> list[Any]:
+        own = slice(chunk.first, chunk.first + len(chunk.items))
+        return decoder.answers(chunk.items, None if self.offsets is None else self.offsets[own])
+
+
+def _tokens(units: Units, rows: PackedRows) -> Rows:
+    """Return the words for the tagger, which knows one space inside a word but not two."""
+    starts, stops = units.table[1:, START], units.table[:-1, STOP]
+    wide = stops[starts > stops + 1]
+    if np.any(rows.spans.stops[np.searchsorted(rows.spans.stops, wide)] != wide):
+        return [[" ".join(word.split()) for word in row] for row in rows]
+    return rows

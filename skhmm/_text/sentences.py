@@ -1,0 +1,204 @@
+"""Where sentences end: a conditional random field over the gaps between words that may end one."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from skhmm._crf.features import Features, Template, apply_templates, compile_templates
+from skhmm._crf.training import Schedule, Trainer
+from skhmm._crf.weights import Weights
+from skhmm._inference.forward import best_paths
+from skhmm._inference.lattice import chain
+from skhmm._inference.scores import to_weights
+from skhmm._numba.compile import inlined, kernel, signed, unsigned
+from skhmm._structures.hashing import find, index_keys, mix, table_of
+from skhmm._structures.once import once
+from skhmm._structures.spans import Spans
+from skhmm._unicode.characters import NARROW, character_table
+from skhmm._unicode.spelling import LONGEST_AFFIX, hash_affixes, hash_shape
+
+_ATTRIBUTES = (
+    # Of a word: its spelling, the shapes of its first and last character, whether whitespace
+    # follows, the tag that it mostly has, and whether a bracket or a quotation is open after it.
+    *("word", "ending", "shape", "length", "opening", "closing", "spaced", "tag", "enclosed"),
+    # Of the gap after it: its kind, whether it may end a sentence, and how far off the text's ends
+    # are; and the same of the nearest gaps on each side that may end one.
+    *("gap", "may_end", "from_start", "to_end", "last_gap", "from_last", "next_gap", "to_next"),
+)
+_WORD, _ENDING, _SHAPE, _LENGTH, _OPENING, _CLOSING, _SPACED, _TAG, _ENCLOSED = range(9)
+_GAP, _MAY_END, _FROM_START, _TO_END, _LAST_GAP, _FROM_LAST, _NEXT_GAP, _TO_NEXT = range(9, 17)
+
+_NAMES = (
+    *("", "spaced", "closing", "opening[+1]", "closing opening[+1]", "gap"),
+    *("word", "word[+1]", "word[-1] closing", "word word[+1]", "word gap", "closing word[+1]"),
+    *("word[-1] word opening[+1]", "word[+1] word[+2]", "ending[-1] closing"),
+    *("ending[+1] opening[+1]", "shape spaced shape[+1]", "shape[-1] length[-1] closing"),
+    *("shape[-1] length[-1] spaced[-1] gap", "gap shape[+1] spaced[+1] opening[+2]"),
+    *("closing[-1] closing", "closing[-2] closing[-1] gap", "opening[+1] spaced[+1] opening[+2]"),
+    *("tag tag[+1] opening[+1]", "tag[-1] tag opening[+1]", "closing tag[+1]"),
+    *("closing tag[+1] tag[+2]", "opening[+1] tag[+1] tag[+2] tag[+3]"),
+    *("enclosed gap", "from_start gap", "to_end gap", "from_last gap"),
+    *("last_gap from_last closing", "next_gap to_next closing"),
+)
+TEMPLATES = tuple(Template(name, gate="may_end") for name in _NAMES)
+_SCHEDULE, _ALPHA = Schedule(rate=0.12, dropped=0.2, epochs=(10, 10)), 0.2
+# A kind of gap is passed over if it was seen this often, and ended a sentence this seldom.
+_ENOUGH_GAPS, _LEAST_SHARE = 50, 0.002
+# A bracket or a quotation that stays open for more words than this is taken to be a stray.
+_LONGEST_ENCLOSED = 60
+_KEY_BITS = 2**60 - 1
+_OPENERS, _CLOSERS, _QUOTES = (tuple(map(ord, marks)) for marks in ("([«“「『", ")]»”」』", '""'))
+ANY_STEP = np.ones((3, 3), bool)
+
+
+class Words(NamedTuple):
+    """The words of some texts, in NFC. A gap between two spans is whitespace."""
+
+    spans: Spans
+    lengths: np.ndarray  # int64 (texts,): in words
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceModel:
+    templates: tuple[Template, ...]
+    quiet_gaps: np.ndarray  # int64: the kinds of gap that end no sentence
+    words: np.ndarray  # int64: the hashes of the words that were seen more than once
+    tags: np.ndarray  # int64: the number of the tag that each of those mostly had
+    weights: Weights
+
+    @once
+    def _tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return (
+            compile_templates(self.templates, _ATTRIBUTES),
+            *_hash_tables(self.quiet_gaps, self.words, self.tags),
+        )
+
+    def ends(self, words: Words) -> np.ndarray:
+        """Mark the words that end a sentence. The last of each text does."""
+        templates, *tables = self._tables
+        places, features = _features(templates, _attributes(words, *tables), words.lengths)
+        nodes = to_weights(self.weights.scores(features))
+        ends = np.zeros(len(words.spans.starts), bool)
+        ends[places] = best_paths(chain(features.lengths, nodes, self.weights.steps))[0]
+        ends[np.cumsum(words.lengths)[words.lengths > 0] - 1] = True
+        return ends
+
+
+def train_sentences(
+    words: Words, ends: np.ndarray, tags: np.ndarray, weights: np.ndarray
+) -> SentenceModel:
+    """`ends` marks the words that end a sentence. Each word has a tag, and each text a weight."""
+    nothing = np.empty(0, np.int64)
+    attributes = _attributes(words, *_hash_tables(nothing, nothing, nothing))
+    inner = attributes[:, _MAY_END] > 0
+    gaps = attributes[inner, _GAP] & _KEY_BITS
+    _, numbers, firsts = index_keys(gaps)
+    counts = np.bincount(numbers)
+    is_quiet = (counts >= _ENOUGH_GAPS) & (
+        np.bincount(numbers, ends[inner]) < _LEAST_SHARE * counts
+    )
+    known = gaps[firsts[is_quiet]], *_usual_tags(attributes[:, _WORD] & _KEY_BITS, tags)
+
+    attributes, templates = _attributes(words, *_hash_tables(*known)), TEMPLATES
+    places, features = _features(
+        compile_templates(templates, _ATTRIBUTES), attributes, words.lengths
+    )
+    used = features.lengths > 0
+    if not used.any():  # Nothing says that a sentence ever ends inside a text.
+        cells = nothing, nothing, nothing.astype(np.uint16), nothing.astype(np.float32)
+        return SentenceModel((), *known, Weights(*cells, np.zeros((3, 3)), ANY_STEP))
+    features = features._replace(lengths=features.lengths[used])
+    trainer = Trainer(features, ends[places], ANY_STEP, _SCHEDULE)
+    learnt = trainer.train(weights[used], _ALPHA, np.random.RandomState(0), lambda part: None)
+    return SentenceModel(templates, *known, learnt)
+
+
+def _usual_tags(hashes: np.ndarray, tags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A word that was seen once gets none, so that training meets words without a tag too."""
+    _, words, firsts = index_keys(hashes)
+    _, cells, of_cells = index_keys(words * (tags.max() + 1) + tags)
+    by_count = of_cells[np.argsort(np.bincount(cells), kind="stable")]
+    usual = np.zeros(len(firsts), np.int64)
+    usual[words[by_count]] = tags[by_count]  # The commonest is written last.
+    common = np.bincount(words) > 1
+    return hashes[firsts[common]], usual[common]
+
+
+def _hash_tables(
+    quiet_gaps: np.ndarray, words: np.ndarray, tags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    of_words = table_of(words)
+    of_words[:, 1] = np.append(tags, -1)[of_words[:, 1]]
+    return table_of(quiet_gaps), of_words
+
+
+def _features(
+    templates: np.ndarray, attributes: np.ndarray, lengths: np.ndarray
+) -> tuple[np.ndarray, Features]:
+    """Return the words after which a sentence may end, and the features of those alone."""
+    places = np.flatnonzero(attributes[:, _MAY_END])
+    features = apply_templates(templates, attributes, lengths)
+    return places, features._replace(
+        lengths=np.diff(np.searchsorted(places, np.cumsum(lengths)), prepend=0),
+        offsets=features.offsets[np.append(places, len(attributes))],
+    )
+
+
+def _attributes(words: Words, quiet_gaps: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    attributes = np.zeros((len(words.spans.starts), len(_ATTRIBUTES)), np.int64)
+    _describe(character_table(words.spans.codes), words, quiet_gaps, tags, attributes)
+    return attributes
+
+
+@kernel
+def _describe(
+    characters: np.ndarray,
+    words: Words,
+    quiet_gaps: np.ndarray,
+    tags: np.ndarray,
+    attributes: np.ndarray,
+) -> None:
+    """Saved models hold hashes of these attributes, so their meanings must never change."""
+    (codes, starts, stops), affixes, last = words.spans, np.empty(LONGEST_AFFIX, np.int64), 0
+    for length in words.lengths:
+        first, last = last, last + length
+        opened, is_quoted = -_LONGEST_ENCLOSED - 1, False
+        for word in range(first, last):
+            row, start, stop = attributes[word], starts[word], stops[word]
+            row[_WORD] = hash_affixes(characters, codes, start, stop - start, 1, 1, True, affixes)
+            n_last = min(stop - start, 2)
+            row[_ENDING] = hash_affixes(characters, codes, stop - 1, n_last, -1, 1, True, affixes)
+            row[_SHAPE] = hash_shape(characters, codes, start, stop, 1)
+            row[_OPENING] = hash_shape(characters, codes, start, start + 1, 1)
+            row[_CLOSING] = hash_shape(characters, codes, stop - 1, stop, 1)
+            row[_LENGTH] = min(stop - start, 5)
+            row[_SPACED] = 1 + (word + 1 < last and starts[word + 1] > stop)
+            row[_TAG] = 2 + find(tags, row[_WORD] & _KEY_BITS)
+            mark = characters[unsigned(codes[start]), NARROW]
+            is_open = word - opened <= _LONGEST_ENCLOSED
+            if mark in _CLOSERS or (mark in _QUOTES and is_open and is_quoted):
+                opened, is_open = -_LONGEST_ENCLOSED - 1, False
+            elif mark in _OPENERS or mark in _QUOTES:
+                opened, is_open, is_quoted = word, True, mark in _QUOTES
+            row[_ENCLOSED] = 1 + is_open + (is_open and is_quoted)
+            row[_FROM_START], row[_TO_END] = _magnitude(word - first), _magnitude(last - 1 - word)
+        earlier = first - 1
+        for word in range(first, last):
+            row, is_inner = attributes[word], word + 1 < last
+            following = attributes[word + 1, _OPENING] if is_inner else signed(0)
+            row[_GAP] = mix(mix(row[_CLOSING], row[_SPACED]), following)
+            row[_MAY_END] = is_inner and find(quiet_gaps, row[_GAP] & _KEY_BITS) < 0
+            if row[_MAY_END]:
+                row[_FROM_LAST], row[_LAST_GAP] = _magnitude(word - earlier), 1
+                row[_TO_NEXT], row[_NEXT_GAP] = row[_TO_END], 1
+                if earlier >= first:
+                    before = attributes[earlier]
+                    row[_LAST_GAP], before[_NEXT_GAP] = before[_GAP], row[_GAP]
+                    before[_TO_NEXT] = row[_FROM_LAST]
+                earlier = word
+
+
+@inlined
+def _magnitude(count: int) -> int:
+    return 1 + (count > 0) + (count > 1) + (count > 2) + (count > 4) + (count > 8)
