@@ -61,6 +61,7 @@ class _Ready(NamedTuple):
     decoder: Decoder
     state: FittedState
     readings: Mapping[str, Reading]
+    sizes: list[tuple[Any, int]]  # Each word list, and the length that it had.
 
 
 class ChainEstimator(BaseEstimator):
@@ -111,24 +112,30 @@ class ChainEstimator(BaseEstimator):
                 known = self._readings = {**known, name: Reading.of(value, check)}
         return known
 
-    def _decoder(self) -> Decoder:
-        ready, state, readings = self._ready, self._fitted(), self._read_live()
-        if ready is None or ready.state is not state or ready.readings is not readings:
-            live = {name: reading.checked for name, reading in readings.items()}
-            ready = self._ready = _Ready(self._new_decoder(state, **live), state, readings)
-        return ready.decoder
+    def _decoder(self) -> Any:
+        """Return what `_new_decoder` made for the present state and word lists."""
+        ready = self._ready
+        if ready and ready.state is self._state and ready.readings is self._readings:
+            for source, size in ready.sizes:
+                if len(source) != size:
+                    break
+            else:
+                return ready.decoder
+        state, readings = self._fitted(), self._read_live()
+        decoder = self._new_decoder(state, **{name: r.checked for name, r in readings.items()})
+        sizes = [(r.source, r.size) for r in readings.values() if r.source is not None]
+        self._ready = _Ready(decoder, state, readings, sizes)
+        return decoder
 
     def _run(
         self, task: tasks.Task, decoder: Decoder, sentences: Chunk, cost: int = 1
     ) -> Predictions:
         return Predictions(run(task, decoder, sentences, check_n_jobs(self.n_jobs), cost))
 
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters. Word lists apply at once, and the others at the next fit."""
-        super().set_params(**params)
-        if params.keys() & self._readings.keys():  # A list may have been edited in place.
-            self._readings = {k: v for k, v in self._readings.items() if k not in params}
-        return self
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in self._readings:  # Even the same list may have been edited in place.
+            self._readings = {key: old for key, old in self._readings.items() if key != name}
 
     @property
     def classes_(self) -> np.ndarray:

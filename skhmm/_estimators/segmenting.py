@@ -43,9 +43,6 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
             )
         return SegmentDecoder(state.model, live["user_words"], lexicon, live["patterns"] or ())
 
-    def _decoder(self) -> SegmentDecoder:
-        return cast(SegmentDecoder, super()._decoder())
-
     def predict(self, X: Any) -> list[list[str]]:
         """Cut each text into words.
 

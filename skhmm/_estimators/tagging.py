@@ -1,7 +1,7 @@
 """What every tagger does, however it was trained."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,9 +34,6 @@ class Tagger(ChainEstimator):
     def _new_decoder(self, state: FittedState, **live: Any) -> TagDecoder:
         user_tags = UserTags(live["user_tags"], state.classes) if live["user_tags"] else None
         return TagDecoder(state.model, state.classes, state.paired, user_tags)
-
-    def _decoder(self) -> TagDecoder:
-        return cast(TagDecoder, super()._decoder())
 
     @property
     def scheme_(self) -> str | None:
