@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from skhmm._estimators.crf_segmenter import CRFSegmenter
     from skhmm._estimators.crf_tagger import CRFTagger
     from skhmm._estimators.decode import decode
+    from skhmm._estimators.entity_tagger import EntityTagger
     from skhmm._estimators.hmm import merge
     from skhmm._estimators.hmm_segmenter import HMMSegmenter
     from skhmm._estimators.hmm_tagger import HMMTagger
@@ -23,6 +24,7 @@ __all__ = [
     "CRFSegmenter",
     "CRFTagger",
     "Decision",
+    "EntityTagger",
     "Explanation",
     "HMMSegmenter",
     "HMMTagger",
@@ -39,6 +41,7 @@ _HOMES = {
     "CRFSegmenter": "crf_segmenter",
     "CRFTagger": "crf_tagger",
     "Decision": "crf_tagger",
+    "EntityTagger": "entity_tagger",
     "Explanation": "crf_tagger",
     "HMMSegmenter": "hmm_segmenter",
     "HMMTagger": "hmm_tagger",

@@ -20,6 +20,7 @@ from skhmm._validation.checks import (
     lengths_of,
     split_pairs,
 )
+from skhmm._validation.entities import check_entities, holds_entities
 from skhmm._validation.symbols import (
     fill_unknown,
     normalised,
@@ -124,6 +125,7 @@ class Answers(NamedTuple):
     words: Rows
     tags: Rows
     paired: bool
+    are_spans: bool = False
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
@@ -140,10 +142,11 @@ def _without_sentences(rows: Rows) -> Rows:
     return [[pair for sentence in row for pair in sentence] for row in rows]
 
 
-def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
+def read_answers(y_true: Any, y_pred: Any, entities: bool = False) -> tuple[Answers, Answers]:
     """Check the nesting of both sides, and take (word, tag) pairs apart.
 
     A sentence whose gold row is None has no labels, and counts as empty on both sides.
+    With `entities`, the rows may also hold (start, end, label).
     """
     y_true = as_list(y_true, NAMES[0], '[["the", "cat"], ["hi"]]')
     if any(row is None for row in y_true):
@@ -154,12 +157,17 @@ def read_answers(y_true: Any, y_pred: Any) -> tuple[Answers, Answers]:
         y_pred = [() if a is None else b for a, b in zip(y_true, y_pred, strict=True)]
         y_true = [() if row is None else row for row in y_true]
 
-    def read(values: Any, name: str) -> Answers:
-        rows = _without_sentences(check_rows(values, name))
+    sides = check_rows(y_true, NAMES[0]), check_rows(y_pred, NAMES[1])
+    are_spans = entities and holds_entities(*sides)
+
+    def read(rows: Rows, name: str) -> Answers:
+        if are_spans:
+            return Answers(rows, rows, False, True)
+        rows = _without_sentences(rows)
         pairs = split_pairs(rows, name)
         return Answers(rows, rows, False) if pairs is None else Answers(*pairs, True)
 
-    gold, predicted = map(read, (y_true, y_pred), NAMES)
+    gold, predicted = map(read, sides, NAMES)
     check_same_count(gold.words, predicted.words, NAMES)
     return gold, predicted
 
@@ -237,6 +245,25 @@ def compare_words(gold: Answers, predicted: Answers, *, tagged: bool = False) ->
     if is_unknown is not None:
         unknown = spans.select(_word_spans(gold.words, is_unknown).labels)
     return Comparison(spans, _word_spans(predicted.words, second), tags, len(gold.words), unknown)
+
+
+def compare_spans(gold: Rows, predicted: Rows) -> Comparison:
+    """Compare entities that are given as (start, end, label). They may overlap."""
+    check_same_count(gold, predicted, NAMES)
+    sides = [
+        [(index, *entity) for index, row in enumerate(check_entities(*side)) for entity in row]
+        for side in zip((gold, predicted), NAMES, strict=True)
+    ]
+    # Each distinct entity gets a place of its own, so that no two overlap.
+    places = {entity: place for place, entity in enumerate(sorted({*sides[0], *sides[1]}))}
+    labels = sorted({entity[-1] for entity in places})
+
+    def spans(entities: list[Any]) -> LabelledSpans:
+        starts, sentences = np.array([(places[e], e[0]) for e in entities], int).reshape(-1, 2).T
+        types = places_in(labels, (entity[-1] for entity in entities))
+        return LabelledSpans(sentences, starts, starts + 1, types)
+
+    return Comparison(spans(sides[0]), spans(sides[1]), labels, len(gold))
 
 
 def token_accuracy(y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:

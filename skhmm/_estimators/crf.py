@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state
 from tqdm import tqdm
 
@@ -19,7 +18,7 @@ from skhmm._crf.weights import Weights
 from skhmm._decoding.decoders import MAX_NODES
 from skhmm._estimators.base import ChainEstimator
 from skhmm._estimators.hmm import HiddenMarkovModel
-from skhmm._estimators.initial import is_unchanged, read_init
+from skhmm._estimators.initial import keeping_fit, pack_model, unpack_model
 from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import interruptible
 from skhmm._persistence.states import Packed, pack_crf, unpack_crf
@@ -30,8 +29,6 @@ from skhmm._validation.schemes import legal_steps
 _N_FOLDS = 5
 # Features are made for this many positions times labels at a time.
 _CHUNK_NODES = 500_000
-# Is saved in place of an initial model that the parameter holds too.
-_AS_PARAMETER = "parameter"
 
 
 class TrainingSet(NamedTuple):
@@ -110,20 +107,15 @@ class ConditionalRandomField(ChainEstimator):
         raise NotImplementedError
 
     def _pack(self, state: CRFState) -> Packed:
-        init = state.config.init
-        if init is None:
-            return pack_crf(state, None)
-        return pack_crf(state, _AS_PARAMETER if is_unchanged(self.init, init) else init.estimator)
+        return pack_crf(state, pack_model(self.init, state.config.init))
 
     def _unpack(self, packed: Packed) -> CRFState:
-        saved = packed.config["init"]
-        init = read_init(self.init if saved == _AS_PARAMETER else saved, self._kind)
+        init = unpack_model(self.init, packed.config["init"], self._kind)
         return unpack_crf(packed, self._HMM()._unpack, self._assemble, init)
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
-        if not isinstance(self.init, FrozenEstimator | None):
-            twin.init = FrozenEstimator(self.init)  # Or it would lose its fit.
+        twin.init = keeping_fit(self.init)
         return twin
 
     @interruptible

@@ -19,7 +19,7 @@ from skhmm._estimators.crf import (
     out_of_fold,
 )
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
-from skhmm._estimators.initial import read_init
+from skhmm._estimators.initial import read_model
 from skhmm._estimators.segmenting import Segmenter
 from skhmm._hmm.state import HMMState
 from skhmm._segmentation.gold import read_segmented, states_of
@@ -107,7 +107,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         def fit_hmm(wanted: np.ndarray) -> HMMState:
             return HMMSegmenter().fit(texts, words, weights * wanted)._fitted()
 
-        init = read_init(self.init, self._kind)
+        init = read_model(self.init, self._kind)
         templates = TEXT_TEMPLATES + (() if init is None else TEXT_INIT_TEMPLATES)
         # With only four states, a few texts are enough to teach how far the initial model holds.
         trust = 0.0 if init is None else max(1 - len(gold.labels) / _ENOUGH_UNITS, 0) ** 2

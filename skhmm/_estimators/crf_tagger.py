@@ -33,7 +33,7 @@ from skhmm._estimators.crf import (
     out_of_fold,
 )
 from skhmm._estimators.hmm_tagger import HMMTagger
-from skhmm._estimators.initial import read_init
+from skhmm._estimators.initial import read_model
 from skhmm._estimators.tagging import Tagger
 from skhmm._hmm.counts import sum_cells
 from skhmm._hmm.state import HMMConfig, HMMState
@@ -123,7 +123,10 @@ class CRFTagger(Tagger, ConditionalRandomField):
         self.n_jobs = n_jobs
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        gold, init = read_tagged(X, y, sample_weight, partly=True), read_init(self.init, self._kind)
+        gold, init = (
+            read_tagged(X, y, sample_weight, partly=True),
+            read_model(self.init, self._kind),
+        )
         gazetteer = self._read_live()["gazetteer"].checked
         lengths, classes = check_lengths(gold.tokens, len(gold.tags)), sorted_tags(gold.tags)
         words, n_columns, columns = _read_columns(gold.tokens)

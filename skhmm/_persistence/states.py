@@ -113,7 +113,6 @@ def unpack_crf(
     )
     require((config.n_columns or 1) == len(config.columns) + 1, "it has other columns")
     require(0 <= config.trust <= 1, "its trust is out of range")
-    require((init is None) == (saved["init"] is None), "its initial model is missing")
     require(set() < {*config.normal_forms} <= {"NFC", "NFD"}, "it has no normal form")
     classes = unpack_symbols("classes", arrays)
     check_tag_count(len(classes))

@@ -5,15 +5,13 @@ import re
 import reprlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from numbers import Real
 from typing import Any, NamedTuple
 
 from skhmm._validation.checks import check_rows, check_same_count, check_texts, describe
+from skhmm._validation.entities import Entity, check_within, read_entity
 
 from ._conventions import is_blank, is_comment
 from ._files import File, Lines, open_lines, output_encoding, write_text
-
-Entity = tuple[int, int, str]
 
 # In order of precedence: Prodigy may put a "label" beside "spans", and spaCy "spans" beside "ents".
 _KEYS = ("ents", "spans", "entities", "label", "labels")
@@ -81,7 +79,7 @@ def write_entities(
     lines, target = [], output_encoding(path, encoding)
     for index, (text, spans) in enumerate(zip(X, y, strict=True)):
         try:
-            entities = _within(text, map(_entity, spans))
+            entities = check_within(text, map(read_entity, spans))
         except ValueError as error:
             raise ValueError(f"Text {index} cannot be written: {error}.") from None
         lines.append(render_entities(text, entities, style, target))
@@ -156,38 +154,12 @@ def _record(number: int, fields: Any, offsets: str | None) -> Record:
         or (key == "entities" and "cats" in fields)
         or any(isinstance(span, dict) and "start_offset" in span for span in spans)
     )
-    entities = _in_characters(text, list(map(_entity, spans)), offsets, is_doccano)
+    entities = _in_characters(text, list(map(read_entity, spans)), offsets, is_doccano)
     for span, (start, end, _) in zip(spans, entities, strict=True):
         if isinstance(span, dict) and span.get("text", text[start:end]) != text[start:end]:
             found, stated = reprlib.repr(text[start:end]), reprlib.repr(span["text"])
             raise ValueError(f"the offsets of the span {stated} give {found}")
     return Record(number, text, sorted(entities), "doccano" if is_doccano else "spacy", fields)
-
-
-def _entity(span: Any) -> Entity:
-    match span:
-        case (
-            [start, end, str(label)]
-            | {"start": start, "end": end, "label": str(label)}
-            | {"start_offset": start, "end_offset": end, "label": str(label)}
-        ) if _is_offset(start) and _is_offset(end):
-            return int(start), int(end), label
-    raise ValueError(f"a span needs a start, an end and a string as label: {reprlib.repr(span)}")
-
-
-def _is_offset(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0
-
-
-def _within(text: str, entities: Iterable[Entity]) -> list[Entity]:
-    entities = list(entities)
-    for entity in entities:
-        if not 0 <= entity[0] < entity[1] <= len(text):
-            raise ValueError(
-                f"the span {reprlib.repr(entity)} is empty, reversed or outside the text's "
-                f"{len(text)} characters"
-            )
-    return entities
 
 
 def _in_characters(
@@ -207,7 +179,7 @@ def _in_characters(
             f"the spans fit the words only if they count {name}, which is unusual in this shape; "
             f'say what they count, with offsets="characters" or offsets="utf-16"'
         )
-    return _within(text, chosen)
+    return check_within(text, chosen)
 
 
 def _fits(text: str, entities: list[Entity]) -> bool:

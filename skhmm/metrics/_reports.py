@@ -7,9 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from skhmm._scoring import Comparison, SpanCounts, compare_tokens, compare_words, read_answers
+from skhmm._scoring import (
+    Comparison,
+    SpanCounts,
+    compare_spans,
+    compare_tokens,
+    compare_words,
+    read_answers,
+)
 from skhmm._tables import format_table
-from skhmm._validation.checks import Symbol, check_rows, check_same_lengths, check_symbols, describe
+from skhmm._validation.checks import (
+    Rows,
+    Symbol,
+    as_list,
+    check_rows,
+    check_same_count,
+    check_same_lengths,
+    check_symbols,
+    describe,
+)
+from skhmm._validation.entities import check_entities
 from skhmm._validation.schemes import read_chunk_tags
 from skhmm._validation.symbols import normalised
 from skhmm.metrics._entities import compare_entities
@@ -32,9 +49,11 @@ def tagging_report(
     Parameters
     ----------
     y_true, y_pred : list of lists
-        The gold and the predicted tags of each sentence, or its (word, tag) pairs.
+        The gold and the predicted tags of each sentence, its (word, tag) pairs, or its
+        entities as ``(start, end, label)``.
     X : list of lists, default=None
-        The tokens, which give each confusion its examples. Not needed with pairs.
+        The tokens or the entities' texts, which give each confusion its examples. Not needed
+        with pairs.
     known_words : iterable, default=None
         The words of the training data, to score known and unknown words apart.
         It needs `X` or pairs.
@@ -54,8 +73,16 @@ def tagging_report(
         - "entities" and "entity_types", for chunk tags: the scores of all entities and of each
           type, counted as conlleval does;
         - "confusions": the ten commonest, each with "true", "predicted", "count" and "words".
+
+        For spans there are only "sentences", "entities", "entity_types" and "confusions", in
+        which None stands for no entity of that extent.
     """
-    gold, predicted = read_answers(y_true, y_pred)
+    gold, predicted = read_answers(y_true, y_pred, entities=True)
+    if gold.are_spans:
+        if known_words is not None:
+            raise ValueError("known_words needs tags, and these are (start, end, label) spans.")
+        spans = _span_report(gold.tags, predicted.tags, X)
+        return spans if output_dict else _format_tagging(spans)
     every_token = compare_tokens(gold, predicted)
     tokens = every_token.known()
     if X is None and (gold.paired or predicted.paired):
@@ -141,6 +168,43 @@ def segmentation_report(
     return report if output_dict else _format_segmentation(report)
 
 
+def _span_report(gold: Rows, predicted: Rows, X: Any) -> dict[str, Any]:
+    entities, texts = compare_spans(gold, predicted), None
+    if X is not None:
+        texts = as_list(X, "X", '["Oslo is cold."]')
+        check_same_count(texts, gold, ("X", "y_true"))
+    sides = check_entities(gold, "y_true", texts), check_entities(predicted, "y_pred", texts)
+    wrong = defaultdict(list)
+    for index, (ours, theirs) in enumerate(zip(*sides, strict=True)):
+        missed, extra = (
+            {e[:2]: e[2] for e in sorted({*a} - {*b})} for a, b in ((ours, theirs), (theirs, ours))
+        )
+        for extent in missed | extra:
+            text = "" if texts is None else _as_text(texts[index][slice(*extent)])
+            wrong[missed.get(extent), extra.get(extent)].append(text)
+    confusions = [
+        {
+            "true": true,
+            "predicted": guess,
+            "count": len(found),
+            "words": [text for text, _ in Counter(filter(None, found)).most_common(_N_EXAMPLES)],
+        }
+        for (true, guess), found in sorted(wrong.items(), key=lambda item: -len(item[1]))
+    ]
+    return {
+        "sentences": entities.n_sentences,
+        "entities": _scores(entities.counts().total()),
+        "entity_types": _scores_by_label(entities),
+        "confusions": confusions[:_N_CONFUSIONS],
+    }
+
+
+def _as_text(part: Any) -> str:
+    if isinstance(part, str):
+        return part
+    return " ".join(str(token[0] if isinstance(token, tuple) else token) for token in part)
+
+
 def _read_known_words(known_words: Any) -> set[Any]:
     hint = "known_words must be a flat collection of words, such as {w for row in X for w in row}"
     if isinstance(known_words, str | bytes) or not isinstance(known_words, Iterable):
@@ -198,17 +262,21 @@ def _format_scores(heading: str, rows: Iterable[tuple[Any, dict[str, Any]]]) -> 
 
 
 def _format_tagging(report: dict[str, Any]) -> str:
-    groups = {"all": report} | {key: report[key] for key in ("known", "unknown") if key in report}
-    lines = [(name, group["accuracy"], group["tokens"]) for name, group in groups.items()]
-    tables = [format_table([("words", "accuracy", "tokens"), *lines], "<>>")]
+    tables, has_tags = [], "tags" in report
+    if has_tags:
+        groups = {"all": report} | {k: report[k] for k in ("known", "unknown") if k in report}
+        lines = [(name, group["accuracy"], group["tokens"]) for name, group in groups.items()]
+        tables.append(format_table([("words", "accuracy", "tokens"), *lines], "<>>"))
     if "entities" in report:
         types = [(name or "(untyped)", row) for name, row in report["entity_types"].items()]
         tables.append(_format_scores("entity", [("(all)", report["entities"]), *types]))
-    tables.append(_format_scores("tag", report["tags"].items()))
+    if has_tags:
+        tables.append(_format_scores("tag", report["tags"].items()))
+    space = " " if has_tags else " | "
     if confusions := report["confusions"]:
         heading = ("true", "predicted", "count", "words" if confusions[0]["words"] else "")
         rows = [
-            (row["true"], row["predicted"], row["count"], " ".join(map(str, row["words"])))
+            (row["true"], row["predicted"], row["count"], space.join(map(str, row["words"])))
             for row in confusions
         ]
         tables.append(format_table([heading, *rows], "<<><"))

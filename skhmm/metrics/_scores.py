@@ -8,6 +8,7 @@ import numpy as np
 from skhmm._scoring import (
     Answers,
     SpanCounts,
+    compare_spans,
     compare_tokens,
     compare_words,
     first_other_words,
@@ -116,6 +117,7 @@ def entity_f1_score(
         The gold and the predicted chunk tags of each sentence, such as ``B-LOC`` and ``O``, or
         its (word, tag) pairs. If the pairs cut the text differently, extents are in characters.
         A gold tag of None is unknown: entities on or next to it do not count, on either side.
+        A row may also hold the entities themselves, as ``(start, end, label)``.
     strict : bool, default=False
         If False, read the tags as the conlleval script does: a stray ``I-LOC`` starts an entity.
         If True, entities that break the scheme do not count, on either side.
@@ -144,12 +146,16 @@ def entity_f1_score(
         raise ValueError("strict=True needs a scheme: name one, or leave it as 'auto'.")
     if not strict and scheme != "auto":
         raise ValueError(f"scheme={scheme!r} has no effect unless strict=True.")
-    gold, predicted = read_answers(y_true, y_pred)
-    if first_other_words(gold, predicted) is None:
-        tokens = compare_tokens(gold, predicted)
+    gold, predicted = read_answers(y_true, y_pred, entities=True)
+    if gold.are_spans:
+        entities = compare_spans(gold.tags, predicted.tags)
     else:
-        tokens = compare_words(_without_spaces(gold), _without_spaces(predicted), tagged=True)
-    counts = compare_entities(tokens, scheme if strict else None).counts(sample_weight)
+        if first_other_words(gold, predicted) is None:
+            tokens = compare_tokens(gold, predicted)
+        else:
+            tokens = compare_words(_without_spaces(gold), _without_spaces(predicted), tagged=True)
+        entities = compare_entities(tokens, scheme if strict else None)
+    counts = entities.counts(sample_weight)
     return _average(SpanCounts(*(values[_occurring(counts)] for values in counts)), average)
 
 

@@ -1,0 +1,1 @@
+"""Entities in raw text: tokens, pieces for a tagger, tags, and confidence."""

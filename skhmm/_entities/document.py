@@ -1,0 +1,102 @@
+"""Cutting documents into the sentences that a tagger gets."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import numpy as np
+
+from skhmm._entities.tags import Chunks
+from skhmm._entities.tokens import Tokens
+
+_STOPS, _WIDE_STOPS = frozenset(".!?…।؟"), frozenset("。！？")
+# A full stop after a capitalised word that is no longer, such as "Prof", may end no sentence.
+_ABBREVIATION = 4
+# In tokens. A CRF's HMM needs many sentences, to be tested on some and trained on the others.
+_TRAINING_PIECE = 256
+# A longer stretch is tagged in windows, which see this much more on either side.
+_WINDOW, _MARGIN = 10_000, 500
+# Sentences are cut apart unless more than this share of the cuts would be inside an entity.
+_TOLERATED_SHARE = 0.01
+_PLACE = re.compile(r"Sentence (\d+) of X has (.*?) at position (\d+)", re.DOTALL)
+
+
+class Document:
+    """The tokens of some texts, end to end, and where texts and sentences start among them."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.words, (self.starts, self.stops) = tokens.words(), tokens.extents()
+        self._first_tokens = np.searchsorted(self.starts, tokens.bases)
+        self._is_text, self._is_sentence = np.zeros((2, len(self.words) + 1), bool)
+        self._is_text[self._first_tokens] = True
+        if isinstance(tokens.source, str):
+            marked = _sentence_starts(tokens.source, self.words, self.starts, self.stops)
+            self._is_sentence = marked & ~self._is_text
+
+    def owners(self, tokens: np.ndarray) -> np.ndarray:
+        """Return the text that each of these tokens is in."""
+        return np.searchsorted(self._first_tokens, tokens, "right") - 1
+
+    def training_pieces(self, chunks: Chunks) -> tuple[bool, np.ndarray]:
+        """Return whether sentences are cut apart, and rows of a start and a stop.
+
+        Long stretches are cut as well, but no cut is inside an entity.
+        """
+        is_inside = np.zeros_like(self._is_text)
+        for first, end, _ in chunks.as_list():
+            is_inside[first + 1 : end] = True
+        is_wrong = is_inside[self._is_sentence]
+        cuts_sentences = bool(is_wrong.sum() <= _TOLERATED_SHARE * len(is_wrong))
+        is_start = self._is_text | self._is_sentence & cuts_sentences
+        places = np.arange(len(is_start))
+        since = places - np.maximum.accumulate(places * is_start)
+        cuts = np.flatnonzero((since % _TRAINING_PIECE == 0) & ~is_inside)
+        return cuts_sentences, np.column_stack([cuts[:-1], cuts[1:]])
+
+    def windows(self, cuts_sentences: bool) -> np.ndarray:
+        """Return four rows: the ends of what a tagger sees, and of where its entities may start."""
+        cuts = np.flatnonzero(self._is_text | self._is_sentence & cuts_sentences).tolist()
+        rows = [
+            (max(at - _MARGIN, start), min(at + _WINDOW + _MARGIN, stop), at, at + _WINDOW)
+            for start, stop in pairwise(cuts)
+            for at in range(start, stop, _WINDOW)
+        ]
+        return np.array(rows, np.int64).reshape(-1, 4).T
+
+    @contextmanager
+    def placing_errors(self, starts: np.ndarray, first: int) -> Iterator[None]:
+        """Make a tagger's error about a token count the user's texts, and not these pieces."""
+
+        def placed(match: re.Match[str]) -> str:
+            token = starts[int(match[1])] + int(match[3])
+            text = self.owners(token)
+            position = token - self._first_tokens[text]
+            return f"Text {first + text} of X has {match[2]} at position {position}"
+
+        try:
+            yield
+        except (TypeError, ValueError) as error:
+            if _PLACE.match(str(error)):
+                error.args = (_PLACE.sub(placed, str(error), 1),)
+            raise
+
+
+def _sentence_starts(
+    source: str, words: Sequence[str], starts: np.ndarray, stops: np.ndarray
+) -> np.ndarray:
+    """Mark the tokens that clearly begin a sentence, and so would be in no entity's middle."""
+    marked = np.zeros(len(words) + 1, bool)
+    after_stop = np.array([word in _STOPS or word in _WIDE_STOPS for word in words[:-1]], bool)
+    for at in (1 + np.flatnonzero(after_stop | (starts[1:] - stops[:-1] > 1))).tolist():
+        gap, mark, following = source[stops[at - 1] : starts[at]], words[at - 1], words[at][0]
+        if not after_stop[at - 1]:
+            marked[at] = gap.count("\n") > 1
+        elif "\n" in gap:
+            marked[at] = not following.islower()
+        elif (gap or mark in _WIDE_STOPS) and following.isalpha() and not following.islower():
+            word = unicodedata.normalize("NFC", words[max(at - 2, 0)])
+            is_short = len(word) <= (_ABBREVIATION if word[0].isupper() else 1)
+            marked[at] = mark != "." or not is_short
+    return marked
