@@ -15,6 +15,7 @@ SPEED = ("decoding", "inference", "fitting", "tools", "startup")
 SECTIONS = {
     "accuracy": "accuracy",
     **{name: f"speed.{name}" for name in SPEED},
+    "raw_text": "raw_text",
     "scale": "scale",
     "baum_welch": "baum_welch",
     "crf": "crf",
@@ -34,6 +35,7 @@ def parse_sections():
     add("--corpora", type=Path, metavar="DIR", help="default: $SKHMM_CORPORA, or else ./corpora")
     add("--split", choices=("dev", "test"), help="the held-out text (default: dev)")
     add("--crfsuite", action="store_true", help="train CRFsuite too, for minutes a corpus")
+    add("--udpipe", action="store_true", help="train UDPipe too, for up to half an hour a corpus")
     add("--only", metavar="REGEX", help='run only the rows whose "Table: row" matches')
     add("--repeats", type=int, metavar="N", help="keep the best of N timings (default: 5)")
     asked = parser.parse_args(namespace=options).sections or SECTIONS

@@ -8,6 +8,7 @@ options = argparse.Namespace(
     corpora=Path(os.environ.get("SKHMM_CORPORA", "corpora")),
     split="dev",
     crfsuite=False,
+    udpipe=False,
     only="",
     repeats=5,
 )
