@@ -12,8 +12,10 @@ from skhmm._decoding.parallel import run
 from skhmm._decoding.tasks import best_labels
 from skhmm._segmentation.answers import word_spans, word_units
 from skhmm._segmentation.units import START, STOP, Units, as_given
+from skhmm._structures.hashing import index_keys
 from skhmm._structures.rows import PackedRows
-from skhmm._structures.spans import Spans
+from skhmm._structures.spans import Spans, index_spans
+from skhmm._structures.symbols import to_codes
 from skhmm._text.sentences import SentenceModel, Words
 from skhmm._validation.checks import Rows, lengths_of
 
@@ -103,12 +105,24 @@ class TextDecoder:
         sizes = lengths_of(texts)
         shifts = np.cumsum(sizes) - sizes if offsets is None else offsets
         shifts = shifts.repeat(found.n_sentences).repeat(found.n_words)
-        columns = [(found.starts + shifts).tolist(), (found.stops + shifts).tolist()]
+        starts, stops = found.starts + shifts, found.stops + shifts
         if offsets is None:
-            text = "".join(texts)
-            columns = [[text[start:stop] for start, stop in zip(*columns, strict=True)]]
-        words = list(zip(*columns, self._classes.take(found.labels).tolist(), strict=True))
+            words = self._pairs("".join(texts), starts, stops, found.labels)
+        else:
+            tags = self._classes.take(found.labels).tolist()
+            words = list(zip(starts.tolist(), stops.tolist(), tags, strict=True))
         return split(split(words, found.n_words.tolist()), found.n_sentences.tolist())
+
+    def _pairs(
+        self, text: str, starts: np.ndarray, stops: np.ndarray, labels: np.ndarray
+    ) -> list[Any]:
+        """Making strings and tuples costs most, so equal pairs of a word and a tag share one."""
+        words = index_spans(Spans(to_codes(text), starts, stops))[1]
+        _, numbers, firsts = index_keys(words * len(self._classes) + labels)
+        edges = zip(starts.take(firsts).tolist(), stops.take(firsts).tolist(), strict=True)
+        tags = self._classes.take(labels.take(firsts)).tolist()
+        pairs = zip([text[start:stop] for start, stop in edges], tags, strict=True)
+        return np.fromiter(pairs, object, len(firsts)).take(numbers).tolist()
 
 
 class _Task(NamedTuple):

@@ -15,7 +15,7 @@ from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._structures.hashing import find, index_keys, mix, table_of
 from skhmm._structures.once import once
 from skhmm._structures.spans import Spans
-from skhmm._unicode.characters import NARROW, character_table
+from skhmm._unicode.characters import CATEGORY, NARROW, PUNCTUATION, character_table
 from skhmm._unicode.spelling import LONGEST_AFFIX, hash_affixes, hash_shape
 
 _ATTRIBUTES = (
@@ -42,9 +42,11 @@ _NAMES = (
     *("last_gap from_last closing", "next_gap to_next closing"),
 )
 TEMPLATES = tuple(Template(name, gate="may_end") for name in _NAMES)
+# How many words before and after its own a template may read.
+_BEFORE, _AFTER = 2, 3
 _SCHEDULE, _ALPHA = Schedule(rate=0.12, dropped=0.2, epochs=(10, 10)), 0.2
 # A kind of gap is passed over if it was seen this often, and ended a sentence this seldom.
-_ENOUGH_GAPS, _LEAST_SHARE = 50, 0.002
+_ENOUGH_GAPS, _LEAST_SHARE = 50, 0.005
 # A bracket or a quotation that stays open for more words than this is taken to be a stray.
 _LONGEST_ENCLOSED = 60
 _KEY_BITS = 2**60 - 1
@@ -77,7 +79,7 @@ class SentenceModel:
     def ends(self, words: Words) -> np.ndarray:
         """Mark the words that end a sentence. The last of each text does."""
         templates, *tables = self._tables
-        places, features = _features(templates, _attributes(words, *tables), words.lengths)
+        places, features = _features(templates, words, *tables)
         nodes = to_weights(self.weights.scores(features))
         ends = np.zeros(len(words.spans.starts), bool)
         ends[places] = best_paths(chain(features.lengths, nodes, self.weights.steps))[0]
@@ -90,20 +92,18 @@ def train_sentences(
 ) -> SentenceModel:
     """`ends` marks the words that end a sentence. Each word has a tag, and each text a weight."""
     nothing = np.empty(0, np.int64)
-    attributes = _attributes(words, *_hash_tables(nothing, nothing, nothing))
+    near, attributes = _attributes(words, *_hash_tables(nothing, nothing, nothing))
     inner = attributes[:, _MAY_END] > 0
     gaps = attributes[inner, _GAP] & _KEY_BITS
     _, numbers, firsts = index_keys(gaps)
     counts = np.bincount(numbers)
     is_quiet = (counts >= _ENOUGH_GAPS) & (
-        np.bincount(numbers, ends[inner]) < _LEAST_SHARE * counts
+        np.bincount(numbers, ends[near[inner]]) < _LEAST_SHARE * counts
     )
-    known = gaps[firsts[is_quiet]], *_usual_tags(attributes[:, _WORD] & _KEY_BITS, tags)
+    known = gaps[firsts[is_quiet]], *_usual_tags(attributes[:, _WORD] & _KEY_BITS, tags[near])
 
-    attributes, templates = _attributes(words, *_hash_tables(*known)), TEMPLATES
-    places, features = _features(
-        compile_templates(templates, _ATTRIBUTES), attributes, words.lengths
-    )
+    templates = compile_templates(TEMPLATES, _ATTRIBUTES)
+    places, features = _features(templates, words, *_hash_tables(*known))
     used = features.lengths > 0
     if not used.any():  # Nothing says that a sentence ever ends inside a text.
         cells = nothing, nothing, nothing.astype(np.uint16), nothing.astype(np.float32)
@@ -111,13 +111,13 @@ def train_sentences(
     features = features._replace(lengths=features.lengths[used])
     trainer = Trainer(features, ends[places], ANY_STEP, _SCHEDULE)
     learnt = trainer.train(weights[used], _ALPHA, np.random.RandomState(0), lambda part: None)
-    return SentenceModel(templates, *known, learnt)
+    return SentenceModel(TEMPLATES, *known, learnt)
 
 
 def _usual_tags(hashes: np.ndarray, tags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A word that was seen once gets none, so that training meets words without a tag too."""
     _, words, firsts = index_keys(hashes)
-    _, cells, of_cells = index_keys(words * (tags.max() + 1) + tags)
+    _, cells, of_cells = index_keys(words * (tags.max(initial=0) + 1) + tags)
     by_count = of_cells[np.argsort(np.bincount(cells), kind="stable")]
     usual = np.zeros(len(firsts), np.int64)
     usual[words[by_count]] = tags[by_count]  # The commonest is written last.
@@ -134,69 +134,97 @@ def _hash_tables(
 
 
 def _features(
-    templates: np.ndarray, attributes: np.ndarray, lengths: np.ndarray
+    templates: np.ndarray, words: Words, quiet_gaps: np.ndarray, tags: np.ndarray
 ) -> tuple[np.ndarray, Features]:
     """Return the words after which a sentence may end, and the features of those alone."""
-    places = np.flatnonzero(attributes[:, _MAY_END])
-    features = apply_templates(templates, attributes, lengths)
-    return places, features._replace(
-        lengths=np.diff(np.searchsorted(places, np.cumsum(lengths)), prepend=0),
-        offsets=features.offsets[np.append(places, len(attributes))],
+    near, attributes = _attributes(words, quiet_gaps, tags)
+    rows, ends = np.flatnonzero(attributes[:, _MAY_END]), np.cumsum(words.lengths)
+    features = apply_templates(templates, attributes, np.diff(near.searchsorted(ends), prepend=0))
+    return near[rows], features._replace(
+        lengths=np.diff(near[rows].searchsorted(ends), prepend=0),
+        offsets=features.offsets[np.append(rows, len(near))],
     )
 
 
-def _attributes(words: Words, quiet_gaps: np.ndarray, tags: np.ndarray) -> np.ndarray:
-    attributes = np.zeros((len(words.spans.starts), len(_ATTRIBUTES)), np.int64)
-    _describe(character_table(words.spans.codes), words, quiet_gaps, tags, attributes)
-    return attributes
+def _attributes(
+    words: Words, quiet_gaps: np.ndarray, tags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the words that are near a gap which may end a sentence, and their attributes."""
+    size = len(words.spans.starts)
+    brief, attributes = np.empty((size, 4), np.int64), np.empty((size, len(_ATTRIBUTES)), np.int64)
+    near, characters = np.empty(size, np.int64), character_table(words.spans.codes)
+    _describe_gaps(characters, words, quiet_gaps, brief)
+    count = _describe_words(characters, words, tags, brief, near, attributes)
+    return near[:count], attributes[:count]
+
+
+# Saved models hold hashes of the attributes, so their meanings must never change.
+@kernel
+def _describe_gaps(
+    characters: np.ndarray, words: Words, quiet_gaps: np.ndarray, brief: np.ndarray
+) -> None:
+    """Give each word its opening, its closing, its gap, and whether that may end a sentence."""
+    (codes, starts, stops), last = words.spans, 0
+    for length in words.lengths:
+        first, last = last, last + length
+        following = signed(0)
+        for word in range(last - 1, first - 1, -1):
+            closing = hash_shape(characters, codes, stops[word] - 1, stops[word], 1)
+            gap = mix(mix(closing, word + 1 < last and starts[word + 1] > stops[word]), following)
+            following = hash_shape(characters, codes, starts[word], starts[word] + 1, 1)
+            brief[word, 0], brief[word, 1], brief[word, 2] = following, closing, gap
+            brief[word, 3] = word + 1 < last and find(quiet_gaps, gap & _KEY_BITS) < 0
 
 
 @kernel
-def _describe(
+def _describe_words(
     characters: np.ndarray,
     words: Words,
-    quiet_gaps: np.ndarray,
     tags: np.ndarray,
+    brief: np.ndarray,
+    near: np.ndarray,
     attributes: np.ndarray,
-) -> None:
-    """Saved models hold hashes of these attributes, so their meanings must never change."""
-    (codes, starts, stops), affixes, last = words.spans, np.empty(LONGEST_AFFIX, np.int64), 0
+) -> int:
+    (codes, starts, stops), affixes = words.spans, np.empty(LONGEST_AFFIX, np.int64)
+    last, count = 0, 0
     for length in words.lengths:
         first, last = last, last + length
-        opened, is_quoted = -_LONGEST_ENCLOSED - 1, False
+        opened, is_quoted, earlier, its_row = -_LONGEST_ENCLOSED - 1, False, first - 1, -1
+        n_near = brief[first : min(first + _BEFORE, last), 3].sum()
         for word in range(first, last):
-            row, start, stop = attributes[word], starts[word], stops[word]
-            row[_WORD] = hash_affixes(characters, codes, start, stop - start, 1, 1, True, affixes)
-            n_last = min(stop - start, 2)
-            row[_ENDING] = hash_affixes(characters, codes, stop - 1, n_last, -1, 1, True, affixes)
-            row[_SHAPE] = hash_shape(characters, codes, start, stop, 1)
-            row[_OPENING] = hash_shape(characters, codes, start, start + 1, 1)
-            row[_CLOSING] = hash_shape(characters, codes, stop - 1, stop, 1)
-            row[_LENGTH] = min(stop - start, 5)
-            row[_SPACED] = 1 + (word + 1 < last and starts[word + 1] > stop)
-            row[_TAG] = 2 + find(tags, row[_WORD] & _KEY_BITS)
+            start, stop = starts[word], stops[word]
             mark = characters[unsigned(codes[start]), NARROW]
             is_open = word - opened <= _LONGEST_ENCLOSED
-            if mark in _CLOSERS or (mark in _QUOTES and is_open and is_quoted):
-                opened, is_open = -_LONGEST_ENCLOSED - 1, False
-            elif mark in _OPENERS or mark in _QUOTES:
-                opened, is_open, is_quoted = word, True, mark in _QUOTES
+            if characters[unsigned(mark), CATEGORY] == PUNCTUATION:
+                if mark in _CLOSERS or (mark in _QUOTES and is_open and is_quoted):
+                    opened, is_open = -_LONGEST_ENCLOSED - 1, False
+                elif mark in _OPENERS or mark in _QUOTES:
+                    opened, is_open, is_quoted = word, True, mark in _QUOTES
+            n_near += brief[word + _BEFORE, 3] if word + _BEFORE < last else 0
+            n_near -= brief[word - _AFTER - 1, 3] if word - _AFTER > first else 0
+            if not n_near:
+                continue
+            row, near[count], size = attributes[count], word, stop - start
+            row[_OPENING], row[_CLOSING], row[_GAP], row[_MAY_END] = brief[word]
+            row[_WORD] = hash_affixes(characters, codes, start, size, 1, 1, True, affixes)
+            row[_ENDING] = hash_affixes(
+                characters, codes, stop - 1, min(size, 2), -1, 1, True, affixes
+            )
+            row[_SHAPE], row[_LENGTH] = hash_shape(characters, codes, start, stop, 1), min(size, 5)
+            row[_SPACED] = 1 + (word + 1 < last and starts[word + 1] > stop)
+            row[_TAG] = 2 + find(tags, row[_WORD] & _KEY_BITS)
             row[_ENCLOSED] = 1 + is_open + (is_open and is_quoted)
             row[_FROM_START], row[_TO_END] = _magnitude(word - first), _magnitude(last - 1 - word)
-        earlier = first - 1
-        for word in range(first, last):
-            row, is_inner = attributes[word], word + 1 < last
-            following = attributes[word + 1, _OPENING] if is_inner else signed(0)
-            row[_GAP] = mix(mix(row[_CLOSING], row[_SPACED]), following)
-            row[_MAY_END] = is_inner and find(quiet_gaps, row[_GAP] & _KEY_BITS) < 0
+            row[_FROM_LAST], row[_LAST_GAP] = _magnitude(word - earlier), 1
+            row[_TO_NEXT], row[_NEXT_GAP] = row[_TO_END], 1
             if row[_MAY_END]:
-                row[_FROM_LAST], row[_LAST_GAP] = _magnitude(word - earlier), 1
-                row[_TO_NEXT], row[_NEXT_GAP] = row[_TO_END], 1
-                if earlier >= first:
-                    before = attributes[earlier]
+                if its_row >= 0:
+                    before = attributes[its_row]
                     row[_LAST_GAP], before[_NEXT_GAP] = before[_GAP], row[_GAP]
                     before[_TO_NEXT] = row[_FROM_LAST]
-                earlier = word
+                earlier, its_row = word, count
+            count += 1
+    return count
 
 
 @inlined
