@@ -28,36 +28,31 @@ from skhmm._validation.checks import describe
 # The processor time that one pattern may take on a chunk of texts, in seconds.
 _SECONDS, _SECONDS_PER_CHARACTER = 1.0, 1e-5
 
+# Parts of the built-in pattern. As subroutines of the pattern itself they are six times as slow.
+_LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{M}0-9"
+_LABEL = rf"(?: [{_LETTER}] [-_{_LETTER}]{{0,62}}+ (?<![-_]) )"
+_INNER = rf"[-/_~%=&\#+@$*|.,:;!?'{_LETTER}]"
+# Brackets come in pairs, and the punctuation of the sentence stays outside.
+_REST = rf"(?: {_INNER} | \( {_INNER}{{0,200}}+ \) | \[ {_INNER}{{0,200}}+ \] )* (?<![.,:;!?'*|])"
+_DAY, _MONTH, _YEAR = "(?:3[01]|[12][0-9]|0?[1-9])", "(?:1[0-2]|0?[1-9])", "[12][0-9]{3}"
+_TIME = r"(?:2[0-4]|[01]?[0-9]) :[0-5][0-9] (?: :[0-5][0-9] (?:\.[0-9]{1,9})? )?"
 # Every repeat is bounded or ends the match, so that the time is linear.
 _BUILT_IN = regex.compile(
-    r"""
-    (?(DEFINE)
-        (?<letter> [\p{Latin}\p{Cyrillic}\p{Greek}\p{M}0-9] )
-        (?<label> (?&letter) (?:(?&letter)|[-_]){0,62}+ (?<![-_]) )
-        (?<inner> (?&letter) | [-/_~%=&\#+@$*|.,:;!?'] )
-        # Brackets come in pairs, and the punctuation of the sentence stays outside.
-        (?<rest> (?: (?&inner) | \( (?&inner){0,200}+ \) | \[ (?&inner){0,200}+ \] )*
-                 (?<! [.,:;!?'*|] ) )
-        (?<day> 3[01] | [12][0-9] | 0?[1-9] )
-        (?<month> 1[0-2] | 0?[1-9] )
-        (?<year> [12][0-9]{3} )
-        (?<time> (?:2[0-4]|[01]?[0-9]) :[0-5][0-9] (?: :[0-5][0-9] (?:\.[0-9]{1,9})? )? )
-    )
-    (?<! (?&letter) )
-    (?: (?:mailto:)? (?&letter) (?:(?&letter)|[-_.+%']){0,63}+ @
-            (?&label) (?:\.(?&label)){1,8}
-      | (?: [A-Za-z][A-Za-z0-9+]{1,15}:// | (?i:www)\. (?=(?&letter)) ) (?=[^.,:;!?]) (?&rest)
-      | (?:(?&label)\.){1,8} (?:com|org|net|edu|gov|info|io|cn|co\.[a-z]{2})
-            (?:\.[a-z]{2})? (?!(?&letter)) (?::[0-9]{2,5})? (?:/(?&rest))?
+    rf"""
+    (?<! [{_LETTER}] )
+    (?: (?:mailto:)? [{_LETTER}] [-_.+%'{_LETTER}]{{0,63}}+ @ {_LABEL} (?:\.{_LABEL}){{1,8}}
+      | (?: [A-Za-z][A-Za-z0-9+]{{1,15}}:// | (?i:www)\. (?=[{_LETTER}]) ) (?=[^.,:;!?]) {_REST}
+      | (?:{_LABEL}\.){{1,8}} (?:com|org|net|edu|gov|info|io|cn|co\.[a-z]{{2}})
+            (?:\.[a-z]{{2}})? (?![{_LETTER}]) (?::[0-9]{{2,5}})? (?:/{_REST})?
     )
     # Not a part of a longer code, such as a telephone number.
     | (?<! [0-9] | [0-9][-/.:] )
-      (?: (?&year) (?<mark>[-/.]) (?&month) \g<mark> (?&day)
-              (?: T (?&time) (?: Z | [-+][0-9]{2}:?[0-9]{2} )? )?
-        | (?&day) (?<mark>[-/.]) (?&day) \g<mark> (?&year)
-        | (?&day) / (?&day) / [0-9]{2}
+      (?: {_YEAR} (?<mark>[-/.]) {_MONTH} \g<mark> {_DAY}
+              (?: T {_TIME} (?: Z | [-+][0-9]{{2}}:?[0-9]{{2}} )? )?
+        | {_DAY} (?<mark>[-/.]) {_DAY} \g<mark> {_YEAR}
+        | {_DAY} / {_DAY} / [0-9]{{2}}
       ) (?! [0-9] | [-/.:][0-9] )
-    | (?<! [0-9] | [0-9][.:] ) (?&time) (?! [0-9] | :[0-9] )
+    | (?<! [0-9] | [0-9][.:] ) {_TIME} (?! [0-9] | :[0-9] )
     """,
     regex.VERBOSE,
 )
