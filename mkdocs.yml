@@ -10,6 +10,7 @@ nav:
       - model-selection.md
       - raw-text.md
       - crf.md
+      - entities.md
       - files.md
       - command-line.md
       - evaluation.md

@@ -19,6 +19,7 @@ SECTIONS = {
     "scale": "scale",
     "baum_welch": "baum_welch",
     "crf": "crf",
+    "entities": "entities",
 }
 PACKAGES = ("skhmm", "numba", "scikit-learn", "rustling", "hmmlearn", "nltk", "rjieba", "jieba")
 
