@@ -1,4 +1,5 @@
 import pytest
+from commands import run  # noqa: F401
 from hypothesis import HealthCheck, settings
 from samples import POS, SEG, TEXTS, random_segmented, random_tagged
 

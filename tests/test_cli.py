@@ -2,7 +2,6 @@
 
 import gc
 import gzip
-import io
 import json
 import os
 import re
@@ -15,48 +14,18 @@ from pathlib import Path
 
 import joblib
 import pytest
+from commands import COMMAND, SEG, posix, write
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 import skhmm
-from skhmm._cli import as_process, main, streams
+from skhmm._cli import as_process, streams
 
 ROOT = Path(__file__).parents[1]
-POS = "the/DT cat/NN sleeps/VB ./P\na/DT dog/NN runs/VB ./P\nthe/DT bird/NN sings/VB ./P\n" * 5
-SEG = "我们 喜欢 春天\n他们 喜欢 音乐\n我 看 书\n图书馆 很 大\n" * 5
-COMMAND = [sys.executable, "-m", "skhmm"]
-
-posix = pytest.mark.skipif(os.name != "posix", reason="needs a shell, terminals and signals")
-
-
-def write(name, text):
-    Path(name).write_bytes(text.encode())
 
 
 def conllu(*rows):
     return "".join(f"{id}\t{form}\t_\t_\t{xpos}\t_\t_\t_\t_\tA=b c\r\n" for id, form, xpos in rows)
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command in a folder with two corpora; return its output, or its error."""
-    monkeypatch.chdir(tmp_path)
-    write("pos.txt", POS)
-    write("seg.txt", SEG)
-
-    def run(command, stdin="", status=0):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        try:
-            assert main(command.split()) == status, capsys.readouterr().err
-        except SystemExit as exit:
-            assert exit.code == status  # noqa: PT017
-        out, err = capsys.readouterr()
-        if status in (1, 2):
-            assert err.count("\n") == 1
-        run.said = err
-        return err if status else out
-
-    return run
 
 
 @pytest.fixture
@@ -132,7 +101,7 @@ def test_word_lists_add_to_the_models_own(trained, monkeypatch):
     joblib.dump(joblib.load("segmenter").set_params(user_words=["很大"]), "segmenter")
     write("user.txt", "看书 3 v\n")
     assert trained("segment segmenter --user-words user.txt", "我看书\n很大") == "我 看书\n很大\n"
-    monkeypatch.setattr(skhmm.HMMSegmenter, "predict", lambda self, X: [self.lexicon])
+    monkeypatch.setattr(skhmm.HMMSegmenter, "predict", lambda self, X: [list(self.lexicon)])
     assert trained("segment segmenter --lexicon user.txt", "我") == "看书\n"
 
 
@@ -309,8 +278,6 @@ def test_a_model_inside_another_estimator_is_used(run):
     for wrapper in nested, skhmm.BaumWelch(segmenter).fit(texts, words):
         joblib.dump(wrapper, "model")
         assert run("segment model --user-words mine.txt", "他们看书\n") == "他们 看书\n"
-    joblib.dump(make_pipeline(segmenter, skhmm.HMMTagger()), "model")
-    assert "save each step apart" in run("segment model", status=1)
 
 
 def test_a_tagger_of_integers_is_refused(run):

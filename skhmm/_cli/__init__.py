@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes standard output on exit, and would report the same pipe again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
-    except (OSError, ValueError, TypeError, MemoryError) as error:
+    except (OSError, ValueError, TypeError, MemoryError, ImportError) as error:
         print(f"skhmm {args.command}: error: {_one_line(error)}", file=sys.stderr)
         return 1
     return 0

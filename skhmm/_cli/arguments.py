@@ -20,8 +20,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"skhmm {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, add_options, summary in [
-        ("train", _train, "Train a tagger or a segmenter on corpus files."),
-        ("tag", _tag, "Tag tokenised text, CoNLL-U or columns."),
+        ("train", _train, "Train a model on corpus files."),
+        ("tag", _tag, "Tag text, CoNLL-U or columns."),
         ("segment", _segment, "Cut text into words."),
         ("score", _score, "Compare a segmented or tagged file with the gold standard."),
     ]:
@@ -40,12 +40,29 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
             for other in {recipe.tuned for recipe in RECIPES.values()} - {tuned}:
                 if getattr(args, other):
                     command.error(f"--model {args.model} takes --{tuned}, not --{other}")
+        elif args.command in ("tag", "segment"):
+            _place_files(command, args)
         return args
     return parser.parse_args(argv)
 
 
+def _place_files(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    """With --language, the first file is the input."""
+    if args.language is not None:
+        if args.input is not None:
+            parser.error("give a model or --language, not both")
+        args.model, args.input = None, args.model
+    elif not args.model:
+        parser.error("give a saved model, or a language as in --language en")
+    args.input = args.input or "-"
+
+
 def _train(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("task", choices=("tagger", "segmenter"), help="what to train")
+    parser.add_argument(
+        "task",
+        choices=("tagger", "segmenter", "text"),
+        help="text is sentences, words and tags, from a treebank",
+    )
     parser.add_argument("corpus", nargs="+", help="labelled files; - is standard input")
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save it")
     parser.add_argument(
@@ -68,14 +85,21 @@ def _train(parser: argparse.ArgumentParser) -> None:
     tuning.add_argument(
         "--search", action="store_true", help="choose from five usual values by cross-validation"
     )
-    _add_format(parser, FORMATS, "slashed for a tagger and segmented for a segmenter")
+    _add_format(
+        parser, FORMATS, "slashed for a tagger, segmented for a segmenter and conllu for text"
+    )
     _add_columns(parser, "upos", "the last")
     _add_jobs(parser)
 
 
 def _tag(parser: argparse.ArgumentParser) -> None:
     _add_streams(parser)
-    _add_format(parser, ("text", *TABLES), "text: a sentence a line, tokens apart")
+    _add_format(parser, ("text", *TABLES), "text")
+    parser.add_argument(
+        "--output-format",
+        choices=("slashed", "conllu"),
+        help="for text (default: conllu for an output named *.conllu, or else slashed: word/TAG)",
+    )
     _add_columns(parser, "the model's own", "a blank or new one")
 
 
@@ -84,14 +108,6 @@ def _segment(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=["text"], help="take the input as plain text, whatever it looks like"
     )
-    for option, meaning in [("--user-words", "always come out whole"), ("--lexicon", "are likely")]:
-        parser.add_argument(
-            option,
-            action="append",
-            default=[],
-            metavar="FILE",
-            help=f"a list of words that {meaning}; may be repeated",
-        )
     parser.add_argument("--separator", default=" ", help="put between words (default: a space)")
 
 
@@ -112,8 +128,21 @@ def _score(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_streams(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", help="a saved model; loading runs code, so it must be trusted")
-    parser.add_argument("input", nargs="?", default="-", help="default: standard input")
+    parser.add_argument(
+        "model", nargs="?", help="a saved model; loading runs code, so it must be trusted"
+    )
+    parser.add_argument("input", nargs="?", help="default: standard input")
+    parser.add_argument(
+        "--language", help="in place of a model: a code such as zh or en, or a treebank's name"
+    )
+    for option, metavar, meaning in [
+        ("--user-words", "FILE", "words that always come out whole, with any tags that it gives"),
+        ("--lexicon", "FILE", "words that are likely, with any counts"),
+        ("--pattern", "REGEX", "a regular expression whose matches come out whole"),
+    ]:
+        parser.add_argument(
+            option, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated"
+        )
     parser.add_argument("-o", "--output", default="-", help="default: standard output")
     parser.add_argument(
         "--line-buffered", action="store_true", help="answer each sentence at once, even in a pipe"

@@ -22,7 +22,7 @@ def refuse_other_formats(name: str, texts: Sequence[str], plain: str) -> None:
         found = "in CoNLL-U"
     elif _in_columns(head, plain):
         found = "in columns"
-    elif _has_slashed_tags(texts, plain):
+    elif has_slashed_tags(texts, plain):
         found = "as in word/TAG"
     else:
         return
@@ -32,7 +32,7 @@ def refuse_other_formats(name: str, texts: Sequence[str], plain: str) -> None:
     )
 
 
-def _has_slashed_tags(texts: Sequence[str], plain: str) -> bool:
+def has_slashed_tags(texts: Sequence[str], plain: str) -> bool:
     if plain == "text":
         # An unspaced sentence that ends in "km/h" is no tagged word.
         texts = [text for text in texts if len(text.split(maxsplit=1)) > 1]
@@ -91,6 +91,13 @@ def refuse_untokenised(name: str, X: Sequence[Sequence[str]], known: Container[o
         )
     if length >= likely:
         print(f"skhmm tag: warning: {hint}", file=sys.stderr)
+
+
+def is_unspaced_script(words: Sequence[str]) -> bool:
+    """Whether most of the words are in scripts that put no spaces between words."""
+    words = words[:_N_LINES]
+    count = sum(bool(_CHINESE_OR_JAPANESE.search(w) or _OTHER_UNSPACED.search(w)) for w in words)
+    return 2 * count > len(words)
 
 
 def _count(script: regex.Pattern[str], token: str) -> int:

@@ -6,29 +6,36 @@ from argparse import Namespace
 from itertools import chain
 from typing import Any
 
+from skhmm._cli.alignment import align
 from skhmm._cli.corpora import Labelled, Rows
 from skhmm._cli.formats import FORMATS, Column
 from skhmm._cli.streams import open_sink
 from skhmm.io import read_words
 from skhmm.metrics import segmentation_report, tagging_report
-
-_N_NAMED = 10
+from skhmm.metrics._reports import _format_segmentation
 
 
 def run(args: Namespace) -> None:
     """Report on the tags if both files tag the same words, or else on the words."""
-    gold = Labelled(args.gold, args.format, "segmented", args)
-    format = args.predicted_format or args.format
-    predicted = Labelled(args.predicted, format, "segmented", args)
-    files = gold, predicted
-    _check_same_text(*files)
+    report = _score_words(args)
+    with open_sink("-") as sink:
+        text = json.dumps(report, ensure_ascii=False, indent=2) + "\n" if args.json else report
+        sink.write(text.encode())
 
-    options: dict[str, Any] = {"output_dict": args.json}
+
+def _score_words(args: Namespace) -> Any:
+    gold = Labelled(args.gold, args.format, "segmented", args)
+    format, task = args.predicted_format or args.format, "answers" if gold.tags else None
+    aligned = align(gold, Labelled(args.predicted, format, "segmented", args, task))
+    gold, predicted = files = aligned.gold, aligned.predicted
+
+    options: dict[str, Any] = {"output_dict": args.json or aligned.sentence_f1 is not None}
     if args.words:
         options["known_words"] = read_words(args.words, encoding=args.encoding)
     elif args.training:
         task = "tagger" if gold.format == "columns" else None
         training = Labelled(args.training, args.format, "segmented", args, task)
+        training = training.as_written() if gold.is_as_written else training
         options["known_words"] = set(chain.from_iterable(training.words))
 
     if gold.filled and predicted.filled:
@@ -38,7 +45,7 @@ def run(args: Namespace) -> None:
         if gold.words == predicted.words:
             report = tagging_report(y_true, y_pred, X=gold.words, **options)
         else:
-            pairs = _pairs(gold.words, y_true), _pairs(predicted.words, y_pred)
+            pairs = aligned.join(_pairs(gold.words, y_true), _pairs(predicted.words, y_pred))
             report = segmentation_report(*pairs, **options)
         if (theirs, ours) != (None, None):
             scored = f"{_name(predicted, ours)} against {_name(gold, theirs)}"
@@ -47,10 +54,11 @@ def run(args: Namespace) -> None:
         # With the same words on both sides, only the tags can have been meant.
         if gold.words == predicted.words and all(FORMATS[f.format].tagged for f in files):
             raise ValueError(f"{(predicted if gold.filled else gold).name} has no tags to score.")
-        report = segmentation_report(gold.words, predicted.words, **options)
-    with open_sink("-") as sink:
-        text = json.dumps(report, ensure_ascii=False, indent=2) + "\n" if args.json else report
-        sink.write(text.encode())
+        report = segmentation_report(*aligned.join(gold.words, predicted.words), **options)
+    if aligned.sentence_f1 is None:
+        return report
+    sentences = {"sentences": len(gold.words), "sentence_f1-score": aligned.sentence_f1}
+    return report | sentences if args.json else _format_segmentation(report | sentences)
 
 
 def _predicted_column(gold: Labelled, predicted: Labelled) -> Column | None:
@@ -102,29 +110,3 @@ def _name(file: Labelled, column: Column | None) -> str:
 
 def _pairs(words: Rows, tags: Rows) -> list[list[tuple[str, str]]]:
     return [list(zip(*sentence, strict=True)) for sentence in zip(words, tags, strict=True)]
-
-
-def _check_same_text(gold: Labelled, predicted: Labelled) -> None:
-    """The metrics check this too, but know sentences where the user needs lines."""
-
-    def text(words: list[str]) -> str:
-        return "".join("".join(words).split())
-
-    both = enumerate(zip(gold.words, predicted.words, strict=False))
-    differing = [index for index, (left, right) in both if text(left) != text(right)]
-    faults = []
-    if len(gold.words) != len(predicted.words):
-        faults.append(
-            f"{gold.name} has {len(gold.words)} sentences "
-            f"but {predicted.name} has {len(predicted.words)}."
-        )
-    if differing:
-        more = f" and {len(differing) - _N_NAMED} more" if len(differing) > _N_NAMED else ""
-        places = [
-            f"{file.name}, line{'s' if len(differing) > 1 else ''} "
-            + ", ".join(str(file.numbers[index]) for index in differing[:_N_NAMED])
-            for file in (gold, predicted)
-        ]
-        faults.append(f"The text differs at {places[0]}{more} ({places[1]}).")
-    if faults:
-        raise ValueError(" ".join(faults))

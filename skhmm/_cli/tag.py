@@ -4,87 +4,107 @@ from argparse import Namespace
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice, tee
-from typing import Any
 
 from skhmm._cli.formats import FORMATS, Column, format_by_suffix, named_column
+from skhmm._cli.loading import Model, load_model
 from skhmm._cli.mistakes import refuse_untokenised
-from skhmm._cli.models import load_model
-from skhmm._cli.streams import batches, convert, line_batches
+from skhmm._cli.output import as_conllu, as_slashed
+from skhmm._cli.running_text import Passage, passages
+from skhmm._cli.streams import Input, batches, convert
+from skhmm._cli.word_lists import add_word_lists
 from skhmm.io._columns import cells_of, set_cell
 from skhmm.io._conllu import FIELDS, check_column
-from skhmm.io._conventions import UPOS, is_header
+from skhmm.io._conventions import is_header
 from skhmm.io._corpus import Parser
 from skhmm.io._files import Lines
-from skhmm.io._slashed import render_slashed
+from skhmm.io._treebank import column_for
 
 
 def run(args: Namespace) -> None:
-    """Write text as word/TAG, or a table with its tag column filled in."""
+    """Write text as word/TAG or CoNLL-U, or a table with its tag column filled in."""
     format = args.format or format_by_suffix(args.input) or "text"
     format = "columns" if format == "bmes" else format
-    tagger = load_model(args.model, "tagger", args.jobs)
-    for tag in map(str, tagger.classes_):
+    if format != "text" and args.output_format not in (None, format):
+        raise ValueError(f"--output-format is for plain text; {format} is written as {format}.")
+    model = load_model(args, "tagger")
+    add_word_lists(model, args, cuts=format == "text" and bool(model.segmenter), tags=True)
+    for tag in map(str, model.tagger.classes_):
         if tag.split() != [tag]:
             raise ValueError(f"The tag {tag!r} is empty or holds whitespace, so cannot be written.")
-        if "/" in tag and format == "text":
-            raise ValueError(f"The tag {tag!r} cannot be written as word/TAG; tag columns instead.")
     if format == "text":
-        return convert(args, partial(_tag_text, tagger, bool(args.format)))
+        return _tag_text(model, args)
 
-    named, own = named_column(format, args), getattr(tagger, "column_", None)
+    named = named_column(format, args)
     if format == "conllu":
-        named = check_column(str(named or _conllu_column(tagger, args.model)))
+        named = check_column(str(named or _conllu_column(model)))
     parse = FORMATS[format].parser(args, None)
-    own = own if isinstance(own, int) else -1
-    convert(args, partial(_fill_column, tagger, parse, args.token_column, named, own))
+    own = model.column if isinstance(model.column, int) else -1
+    convert(args, partial(_fill_column, model, parse, args.token_column, named, own))
 
 
-def _conllu_column(tagger: Any, path: str) -> str:
-    if isinstance(own := getattr(tagger, "column_", None), str):
-        return own
-    if set(tagger.classes_) <= UPOS | {"_"}:
+def _conllu_column(model: Model) -> str:
+    if isinstance(model.column, str):
+        return model.column
+    if column_for(model.tagger.classes_) == "upos":
         return "upos"
     raise ValueError(
-        f"{path} records no CoNLL-U column, and its tags are not UPOS. Name the column to "
+        f"{model.name} records no CoNLL-U column, and its tags are not UPOS. Name the column to "
         f"write, as in --column xpos."
     )
 
 
-def _predict(tagger: Any, X: list[list[str]]) -> list[list[str]]:
-    # A tagger that was fitted on (word, tag) pairs predicts pairs.
-    return [
-        [str(tag[1] if isinstance(tag, tuple) else tag) for tag in row] for row in tagger.predict(X)
-    ]
+def _tag_text(model: Model, args: Namespace) -> None:
+    if model.kind == "text tagger":
+        read = partial(passages, model.steps[-1], stated=bool(args.format))
+    else:
+        read = partial(_tag_lines, model, stated=bool(args.format))
+    if (args.output_format or format_by_suffix(args.output)) == "conllu":
+        # A new file has no column to protect, so there is no need to ask.
+        own = model.column if model.column in FIELDS else column_for(model.tagger.classes_)
+        column = str(named_column("conllu", args) or own)
+        return convert(args, lambda source: as_conllu(read(source), column))
+    for tag in map(str, model.tagger.classes_):
+        if "/" in tag:
+            raise ValueError(
+                f"The tag {tag!r} cannot be written as word/TAG; pass --output-format conllu."
+            )
+    convert(args, lambda source: as_slashed(read(source)))
 
 
-def _tag_text(tagger: Any, stated: bool, lines: Lines, limit: int) -> Iterator[str]:
-    for index, texts in enumerate(line_batches(lines, limit, stated)):
-        X = [text.split() for text in texts]
-        if index == 0 and not stated:
-            refuse_untokenised(lines.name, X, getattr(tagger, "vocabulary_", ()))
-        yield "".join(map(render_slashed, X, _predict(tagger, X)))
+def _tag_lines(model: Model, source: Input, stated: bool) -> Iterator[list[Passage]]:
+    """Take each line for one sentence."""
+    for index, lines in enumerate(source.line_batches(stated)):
+        texts = model.prepare(lines)
+        X = model.cut(texts)
+        if index == 0 and not stated and not model.segmenter:
+            refuse_untokenised(source.name, X, getattr(model.tagger, "vocabulary_", ()))
+        yield [
+            Passage(text, [list(zip(words, tags, strict=True))], starts_paragraph=False)
+            for text, words, tags in zip(texts, X, model.tag(X), strict=True)
+        ]
 
 
 def _fill_column(
-    tagger: Any, parse: Parser, token: int, named: Column | None, own: int, lines: Lines, limit: int
+    model: Model, parse: Parser, token: int, named: Column | None, own: int, table: Input
 ) -> Iterator[str]:
     """Copy the input, changing nothing but one cell on each token's line.
 
     With no `named` column, that is the model's `own` if it is blank, and otherwise a new one.
     """
+    lines = table.lines()
     parsed, copied = tee(lines.raw)
     source = Lines(lines.name, parsed)
     # CoNLL-U Plus may declare other columns before any sentence.
     sentences = ((sentence, source.columns or FIELDS) for sentence in parse(source))
     done, column = 0, named if isinstance(named, int) else None
     # A token holds a whole line in memory, so it counts for more than its own characters.
-    for batch in batches(sentences, lambda item: 10 * len(item[0].x), limit):
+    for batch in batches(sentences, lambda item: 10 * len(item[0].x), table.limit):
         numbers = [number for sentence, _ in batch for number in sentence.numbers]
         # The blank line goes out with its sentence, for a reader that is waiting for it.
         block = dict(enumerate(islice(copied, numbers[-1] + 1 - done), done + 1))
         if column is None:
             column = _spare_column([cells_of(block[number]) for number in numbers], token, own)
-        y = _predict(tagger, [sentence.x for sentence, _ in batch])
+        y = model.tag([sentence.x for sentence, _ in batch])
         for (sentence, names), tags in zip(batch, y, strict=True):
             if isinstance(named, str):
                 if named not in names:

@@ -3,73 +3,100 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 import joblib
-from sklearn.base import BaseEstimator
 from sklearn.model_selection import cross_val_score
 from tqdm import tqdm
 
 import skhmm
-from skhmm._cli.corpora import Labelled, Rows
+from skhmm._cli.corpora import Labelled
 from skhmm._cli.formats import Column
 from skhmm._cli.models import RECIPES
 from skhmm._cli.streams import open_sink, refuse_overwriting
+from skhmm._kinds import kind_of
+from skhmm.io._treebank import gather_texts
 from skhmm.metrics import token_f1_scorer
 
 _N_FOLDS = 5
+_DEFAULT_FORMATS = {"tagger": "slashed", "segmenter": "segmented", "text": "conllu"}
 
 
 def run(args: Namespace) -> None:
     """Fit a model, after a search if there are several values to choose from, and save it."""
     recipe = RECIPES[args.model]
-    model = getattr(skhmm, recipe.classes[args.task])(**recipe.parameters, n_jobs=args.jobs)
+    parts = {
+        task: getattr(skhmm, name)(**recipe.parameters)
+        for task, name in recipe.classes.items()
+        if args.task in (task, "text")
+    }
+    model = skhmm.TextTagger(**parts) if args.task == "text" else parts[args.task]
     values = recipe.grid if args.search else getattr(args, recipe.tuned)
     refuse_overwriting(args.output, args.corpus)
     # Opened first, so that a bad path fails before the long work.
     with open_sink(args.output) as sink:
         X, y, columns = _read(args)
+        _set_throughout(model, n_jobs=args.jobs)
         if values:
             best = values[0] if len(values) == 1 else _search(model, recipe.tuned, values, X, y)
-            model.set_params(**{recipe.tuned: best})
-        quiet = {"verbose": 0} if "verbose" in model.get_params() else {}
-        model.set_params(**dict.fromkeys(quiet, sys.stderr.isatty())).fit(X, y)
+            _set_throughout(model, **{recipe.tuned: best})
+        _set_throughout(model, verbose=sys.stderr.isatty())
+        model.fit(X, y)
         if len(columns) == 1:
             (model.column_,) = columns
-        joblib.dump(model.set_params(n_jobs=None, **quiet), sink)
+        for fitted in [model, *(getattr(model, f"{task}_", model) for task in parts)]:
+            _set_throughout(fitted, n_jobs=None, verbose=0)
+        joblib.dump(model, sink)
+    rows = [sentence for text in y for sentence in text] if args.task == "text" else y
+    used = dict.fromkeys(f"{getattr(part, recipe.tuned):g}" for part in parts.values())
     print(
-        f"Trained a {args.task} on {len(y):,} sentences and {sum(map(len, y)):,} words, "
-        f"with {recipe.tuned} {getattr(model, recipe.tuned):g}.",
+        f"Trained a {kind_of(model)} on {len(rows):,} sentences and {sum(map(len, rows)):,} words, "
+        f"with {recipe.tuned} {' and '.join(used)}.",
         file=sys.stderr,
     )
 
 
-def _read(args: Namespace) -> tuple[Sequence[str] | Rows, Rows, set[Column]]:
+def _set_throughout(model: Any, **values: object) -> None:
+    """Set parameters in the model and in its parts, wherever they exist."""
+    names = {key: key.rpartition("__")[2] for key in model.get_params()}
+    model.set_params(**{key: values[name] for key, name in names.items() if name in values})
+
+
+def _read(args: Namespace) -> tuple[list[Any], list[Any], set[Column]]:
     """Return X, y and the columns that the tags came from."""
-    words: Rows = []
-    tags: Rows = []
+    X: list[Any] = []
+    y: list[Any] = []
     columns = set()
-    default = "slashed" if args.task == "tagger" else "segmented"
     for path in args.corpus:
-        corpus = Labelled(path, args.format, default, args, args.task)
-        words += corpus.words
-        if args.task == "tagger":
-            if corpus.tags is None:
-                raise ValueError(f"{corpus.name} has no tags there; check the format and column.")
-            tags += corpus.tags
-            columns |= {corpus.column}
-    if args.task == "segmenter":
-        return list(map("".join, words)), words, set()
-    return words, tags, {column for column in columns if column is not None}
+        corpus = Labelled(path, args.format, _DEFAULT_FORMATS[args.task], args, args.task)
+        inputs, answers = _examples(corpus, args.task)
+        X += inputs
+        y += answers
+        if args.task != "segmenter" and corpus.column is not None:
+            columns.add(corpus.column)
+    return X, y, columns
 
 
-def _search(
-    model: BaseEstimator, name: str, values: Sequence[float], X: Sequence[str] | Rows, y: Rows
-) -> float:
+def _examples(corpus: Labelled, task: str) -> tuple[Sequence[Any], Sequence[Any]]:
+    if task == "segmenter":
+        if corpus.format != "conllu":
+            return list(map("".join, corpus.words)), corpus.words
+        sentences = corpus.treebank()
+        return [s.text for s in sentences], [[word for word, _ in s.tagged] for s in sentences]
+    if task == "text" and corpus.format != "conllu":
+        raise ValueError(f"{corpus.name} is not CoNLL-U, which alone records a text's spaces.")
+    if corpus.tags is None:
+        raise ValueError(f"{corpus.name} has no tags there; check the format and column.")
+    return gather_texts(corpus.treebank()) if task == "text" else (corpus.words, corpus.tags)
+
+
+def _search(model: Any, name: str, values: Sequence[float], X: list[Any], y: list[Any]) -> float:
     if len(y) < _N_FOLDS:
-        raise ValueError(f"A search needs at least {_N_FOLDS} sentences, got {len(y)}.")
+        unit = "sentences" if kind_of(model) in ("tagger", "segmenter") else "texts"
+        raise ValueError(f"A search needs at least {_N_FOLDS} {unit}, got {len(y)}.")
     scores = {}
     for value in tqdm(values, desc="Searching", leave=False, disable=None):
-        model.set_params(**{name: value})
+        _set_throughout(model, **{name: value})
         scores[value] = cross_val_score(
             model, X, y, cv=_N_FOLDS, scoring=token_f1_scorer, error_score="raise"
         ).mean()
