@@ -5,8 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import NoReturn
 
 from skhmm import __version__
-from skhmm._cli.formats import FORMATS, TABLES
+from skhmm._cli.formats import FORMATS, JSON_LINES, TABLES
 from skhmm._cli.models import RECIPES
+
+_LABELLED = (*FORMATS, JSON_LINES)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,9 +23,9 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, add_options, summary in [
         ("train", _train, "Train a model on corpus files."),
-        ("tag", _tag, "Tag text, CoNLL-U or columns."),
+        ("tag", _tag, "Tag text, CoNLL-U, columns or JSON Lines."),
         ("segment", _segment, "Cut text into words."),
-        ("score", _score, "Compare a segmented or tagged file with the gold standard."),
+        ("score", _score, "Compare a file of words, tags or entities with the gold standard."),
     ]:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(command=name)
@@ -36,6 +38,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         command = commands.choices[argv[0]]
         args = command.parse_intermixed_args(argv[1:])
         if args.command == "train":
+            args.model = args.model or ("crf" if args.task == "entities" else "contextual")
             tuned = RECIPES[args.model].tuned
             for other in {recipe.tuned for recipe in RECIPES.values()} - {tuned}:
                 if getattr(args, other):
@@ -60,13 +63,13 @@ def _place_files(parser: argparse.ArgumentParser, args: argparse.Namespace) -> N
 def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "task",
-        choices=("tagger", "segmenter", "text"),
+        choices=("tagger", "segmenter", "text", "entities"),
         help="text is sentences, words and tags, from a treebank",
     )
     parser.add_argument("corpus", nargs="+", help="labelled files; - is standard input")
     parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save it")
     parser.add_argument(
-        "--model", choices=RECIPES, default="contextual", help="default: contextual"
+        "--model", choices=RECIPES, help="default: crf for entities, or else contextual"
     )
     tuning = parser.add_mutually_exclusive_group()
     tuning.add_argument(
@@ -85,16 +88,17 @@ def _train(parser: argparse.ArgumentParser) -> None:
     tuning.add_argument(
         "--search", action="store_true", help="choose from five usual values by cross-validation"
     )
-    _add_format(
-        parser, FORMATS, "slashed for a tagger, segmented for a segmenter and conllu for text"
-    )
+    _add_format(parser, _LABELLED, "slashed, segmented, conllu or jsonl, by the task")
     _add_columns(parser, "upos", "the last")
     _add_jobs(parser)
 
 
 def _tag(parser: argparse.ArgumentParser) -> None:
     _add_streams(parser)
-    _add_format(parser, ("text", *TABLES), "text")
+    _add_format(parser, ("text", *TABLES, JSON_LINES), "text, or jsonl for entities")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="jsonl: replace the entities that records have"
+    )
     parser.add_argument(
         "--output-format",
         choices=("slashed", "conllu"),
@@ -122,9 +126,9 @@ def _score(parser: argparse.ArgumentParser) -> None:
         "--training", metavar="CORPUS", help="take those words from a corpus in the gold format"
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    _add_format(parser, FORMATS, "segmented")
+    _add_format(parser, _LABELLED, "segmented")
     _add_columns(parser, "the one that differs", "the one that differs")
-    parser.add_argument("--predicted-format", choices=FORMATS, help="if it differs from --format")
+    parser.add_argument("--predicted-format", choices=_LABELLED, help="if it differs from --format")
 
 
 def _add_streams(parser: argparse.ArgumentParser) -> None:
@@ -153,6 +157,11 @@ def _add_streams(parser: argparse.ArgumentParser) -> None:
 def _add_format(parser: argparse.ArgumentParser, formats: Collection[str], default: str) -> None:
     parser.add_argument(
         "--format", choices=formats, help=f"default: by the file's suffix, or else {default}"
+    )
+    parser.add_argument(
+        "--offsets",
+        choices=("characters", "utf-16"),
+        help="jsonl: what spans count (default: utf-16 in doccano's shapes, or else characters)",
     )
     if "slashed" in formats:
         parser.add_argument(

@@ -8,7 +8,7 @@ from copy import copy
 from functools import cached_property
 from typing import Self
 
-from skhmm._cli.formats import FORMATS, Column, format_by_suffix, named_column
+from skhmm._cli.formats import FORMATS, JSON_LINES, Column, format_by_suffix, named_column
 from skhmm._cli.mistakes import has_slashed_tags, is_unspaced_script, refuse_other_formats
 from skhmm.io._columns import cells_of
 from skhmm.io._conllu import FIELDS
@@ -39,6 +39,8 @@ class Labelled:
         self.name, self._args = lines.name, args
         stated = given or format_by_suffix(path)
         self.format = stated or default
+        if self.format == JSON_LINES:
+            raise ValueError(f"{self.name} is taken to hold entities, and words are needed here.")
         if not stated and not FORMATS[default].tagged:
             texts = list(map(trim, self._lines.raw))
             if task == "answers" and has_slashed_tags(texts, default):

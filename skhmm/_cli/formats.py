@@ -64,12 +64,16 @@ FORMATS = {
     "segmented": Format(_segmented, tagged=False),
     "bmes": Format(_bmes, (".bmes",), tagged=False),
 }
+# Its records are texts with spans, which are no sentences of words.
+JSON_LINES = "jsonl"
 TABLES = tuple(name for name, format in FORMATS.items() if format.column_option)
 
 
 def format_by_suffix(path: str) -> str | None:
     """Return the format that a file's name stands for, if any."""
     suffix = PurePath(path.lower().removesuffix(".gz")).suffix
+    if suffix == ".jsonl":
+        return JSON_LINES
     return next((name for name, format in FORMATS.items() if suffix in format.suffixes), None)
 
 

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 import joblib
 
 import skhmm
+from skhmm._cli.models import with_article
 from skhmm._kinds import kind_of, unwrap
 
 # The fitted parts of a meta-estimator that the commands reach into.
-_INNER: dict[str | None, tuple[str, ...]] = {"text tagger": ("segmenter_", "tagger_")}
+_INNER: dict[str | None, tuple[str, ...]] = {
+    "text tagger": ("segmenter_", "tagger_"),
+    "entity tagger": ("tagger_",),
+}
 
 
 class Model(NamedTuple):
@@ -60,16 +64,17 @@ def load_model(args: Namespace, needed: str) -> Model:
     *_, last = steps = unwrap(
         _read(args.model) if args.model else skhmm.for_language(args.language)
     )
-    if len(steps) > 1 and kind_of(last) == "text tagger":
-        raise ValueError(f"{name} has steps before its TextTagger; save that alone.")
+    if len(steps) > 1 and kind_of(last) in _INNER:
+        raise ValueError(f"{name} has steps before its {type(last).__name__}; save that alone.")
     inner = [getattr(last, part) for part in _INNER.get(kind_of(last), ())]
     parts = {kind_of(step): step for step in [*steps, *(unwrap(part)[-1] for part in inner)]}
     if needed not in parts or (needed == "tagger" and kind_of(last) is None):
-        raise ValueError(f"{name} holds a {kind_of(last) or type(last).__name__}, not a {needed}.")
+        kind = kind_of(last) or type(last).__name__
+        raise ValueError(f"{name} holds {with_article(kind)}, not a {needed}.")
     if any(isinstance(token, int) for token in getattr(parts[needed], "vocabulary_", ())):
         raise ValueError(f"{name} was trained on integer tokens, and a file's tokens are strings.")
-    for kind, part in parts.items():
-        if kind and hasattr(part, "n_jobs"):
+    for part in parts.values():
+        if kind_of(part) and hasattr(part, "n_jobs"):
             part.set_params(n_jobs=args.jobs)
     return Model(name, steps, parts.get("segmenter"), parts.get("tagger"))
 

@@ -20,3 +20,7 @@ RECIPES = {
     "classic": Recipe(_HMM, {"model": "classic"}, "smoothing", (0.001, 0.01, 0.1, 0.3, 1)),
     "crf": Recipe(_CRF, {}, "alpha", (0.1, 0.3, 1, 3, 10)),
 }
+
+
+def with_article(kind: str) -> str:
+    return f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind}"

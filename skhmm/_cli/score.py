@@ -8,7 +8,8 @@ from typing import Any
 
 from skhmm._cli.alignment import align
 from skhmm._cli.corpora import Labelled, Rows
-from skhmm._cli.formats import FORMATS, Column
+from skhmm._cli.entities import paired_entities
+from skhmm._cli.formats import FORMATS, JSON_LINES, Column, format_by_suffix
 from skhmm._cli.streams import open_sink
 from skhmm.io import read_words
 from skhmm.metrics import segmentation_report, tagging_report
@@ -16,14 +17,21 @@ from skhmm.metrics._reports import _format_segmentation
 
 
 def run(args: Namespace) -> None:
-    """Report on the tags if both files tag the same words, or else on the words."""
-    report = _score_words(args)
+    """Write the report."""
+    if (args.format or format_by_suffix(args.gold)) != JSON_LINES:
+        report = _score_words(args)
+    elif args.words or args.training:
+        raise ValueError("--words and --training are for words and tags, not for entities.")
+    else:
+        X, y_true, y_pred = paired_entities(args)
+        report = tagging_report(y_true, y_pred, X=X, output_dict=args.json)
     with open_sink("-") as sink:
         text = json.dumps(report, ensure_ascii=False, indent=2) + "\n" if args.json else report
         sink.write(text.encode())
 
 
 def _score_words(args: Namespace) -> Any:
+    """Report on the tags if both files tag the same words, or else on the words."""
     gold = Labelled(args.gold, args.format, "segmented", args)
     format, task = args.predicted_format or args.format, "answers" if gold.tags else None
     aligned = align(gold, Labelled(args.predicted, format, "segmented", args, task))

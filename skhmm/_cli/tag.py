@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice, tee
 
-from skhmm._cli.formats import FORMATS, Column, format_by_suffix, named_column
+from skhmm._cli.entities import tag_records
+from skhmm._cli.formats import FORMATS, JSON_LINES, Column, format_by_suffix, named_column
 from skhmm._cli.loading import Model, load_model
 from skhmm._cli.mistakes import refuse_untokenised
 from skhmm._cli.output import as_conllu, as_slashed
@@ -21,12 +22,15 @@ from skhmm.io._treebank import column_for
 
 
 def run(args: Namespace) -> None:
-    """Write text as word/TAG or CoNLL-U, or a table with its tag column filled in."""
-    format = args.format or format_by_suffix(args.input) or "text"
-    format = "columns" if format == "bmes" else format
+    """Write text as word/TAG or CoNLL-U, or a table or JSON Lines with the answers filled in."""
+    model, stated = load_model(args, "tagger"), args.format or format_by_suffix(args.input)
+    if model.kind == "entity tagger":
+        return _tag_entities(model, stated, args)
+    if stated == JSON_LINES:
+        raise ValueError(f"JSON Lines take a model of entities, and {model.name} is none.")
+    format = "columns" if stated == "bmes" else stated or "text"
     if format != "text" and args.output_format not in (None, format):
         raise ValueError(f"--output-format is for plain text; {format} is written as {format}.")
-    model = load_model(args, "tagger")
     add_word_lists(model, args, cuts=format == "text" and bool(model.segmenter), tags=True)
     for tag in map(str, model.tagger.classes_):
         if tag.split() != [tag]:
@@ -40,6 +44,14 @@ def run(args: Namespace) -> None:
     parse = FORMATS[format].parser(args, None)
     own = model.column if isinstance(model.column, int) else -1
     convert(args, partial(_fill_column, model, parse, args.token_column, named, own))
+
+
+def _tag_entities(model: Model, format: str | None, args: Namespace) -> None:
+    if format not in (None, "text", JSON_LINES) or args.output_format:
+        raise ValueError("A model of entities reads JSON Lines or text, and writes JSON Lines.")
+    if args.user_words or args.lexicon or args.pattern:
+        raise ValueError("A model of entities takes no word lists or patterns.")
+    convert(args, partial(tag_records, model.steps[-1], args))
 
 
 def _conllu_column(model: Model) -> str:

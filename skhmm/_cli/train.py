@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 from sklearn.model_selection import cross_val_score
@@ -11,47 +11,61 @@ from tqdm import tqdm
 
 import skhmm
 from skhmm._cli.corpora import Labelled
+from skhmm._cli.entities import naming_lines, read_records
 from skhmm._cli.formats import Column
-from skhmm._cli.models import RECIPES
+from skhmm._cli.models import RECIPES, with_article
 from skhmm._cli.streams import open_sink, refuse_overwriting
 from skhmm._kinds import kind_of
+from skhmm._validation.entities import check_entities
 from skhmm.io._treebank import gather_texts
-from skhmm.metrics import token_f1_scorer
+from skhmm.metrics import entity_f1_scorer, token_f1_scorer
 
 _N_FOLDS = 5
 _DEFAULT_FORMATS = {"tagger": "slashed", "segmenter": "segmented", "text": "conllu"}
+# The parts of the model of each task, and the class that holds them.
+_TASKS = {
+    "tagger": (["tagger"], None),
+    "segmenter": (["segmenter"], None),
+    "text": (["segmenter", "tagger"], "TextTagger"),
+    "entities": (["tagger"], "EntityTagger"),
+}
+
+
+class _Examples(NamedTuple):
+    X: list[Any]
+    y: list[Any]
+    columns: set[Column]  # that the tags came from
+    places: list[str]  # of texts with entities: the file and the line
 
 
 def run(args: Namespace) -> None:
     """Fit a model, after a search if there are several values to choose from, and save it."""
-    recipe = RECIPES[args.model]
-    parts = {
-        task: getattr(skhmm, name)(**recipe.parameters)
-        for task, name in recipe.classes.items()
-        if args.task in (task, "text")
-    }
-    model = skhmm.TextTagger(**parts) if args.task == "text" else parts[args.task]
+    recipe, (names, whole) = RECIPES[args.model], _TASKS[args.task]
+    parts = {name: getattr(skhmm, recipe.classes[name])(**recipe.parameters) for name in names}
+    model = getattr(skhmm, whole)(**parts) if whole else parts[args.task]
     values = recipe.grid if args.search else getattr(args, recipe.tuned)
     refuse_overwriting(args.output, args.corpus)
     # Opened first, so that a bad path fails before the long work.
     with open_sink(args.output) as sink:
-        X, y, columns = _read(args)
+        X, y, columns, places = _read_entities(args) if args.task == "entities" else _read(args)
         _set_throughout(model, n_jobs=args.jobs)
         if values:
             best = values[0] if len(values) == 1 else _search(model, recipe.tuned, values, X, y)
             _set_throughout(model, **{recipe.tuned: best})
         _set_throughout(model, verbose=sys.stderr.isatty())
-        model.fit(X, y)
+        with naming_lines(places):
+            model.fit(X, y)
         if len(columns) == 1:
             (model.column_,) = columns
-        for fitted in [model, *(getattr(model, f"{task}_", model) for task in parts)]:
+        for fitted in [model, *(getattr(model, f"{name}_", model) for name in parts)]:
             _set_throughout(fitted, n_jobs=None, verbose=0)
         joblib.dump(model, sink)
     rows = [sentence for text in y for sentence in text] if args.task == "text" else y
+    units = ("texts", "entities") if args.task == "entities" else ("sentences", "words")
     used = dict.fromkeys(f"{getattr(part, recipe.tuned):g}" for part in parts.values())
     print(
-        f"Trained a {kind_of(model)} on {len(rows):,} sentences and {sum(map(len, rows)):,} words, "
-        f"with {recipe.tuned} {' and '.join(used)}.",
+        f"Trained {with_article(str(kind_of(model)))} on {len(rows):,} {units[0]} and "
+        f"{sum(map(len, rows)):,} {units[1]}, with {recipe.tuned} {' and '.join(used)}.",
         file=sys.stderr,
     )
 
@@ -62,8 +76,17 @@ def _set_throughout(model: Any, **values: object) -> None:
     model.set_params(**{key: values[name] for key, name in names.items() if name in values})
 
 
-def _read(args: Namespace) -> tuple[list[Any], list[Any], set[Column]]:
-    """Return X, y and the columns that the tags came from."""
+def _read_entities(args: Namespace) -> _Examples:
+    found = [item for path in args.corpus for item in read_records(path, args)]
+    places = [place for place, record in found if record.is_accepted]
+    records = [record for _, record in found if record.is_accepted]
+    X, y = [record.text for record in records], [record.entities or [] for record in records]
+    with naming_lines(places):  # A search would number the texts of one fold.
+        check_entities(y, "y", X, may_overlap=False)
+    return _Examples(X, y, set(), places)
+
+
+def _read(args: Namespace) -> _Examples:
     X: list[Any] = []
     y: list[Any] = []
     columns = set()
@@ -74,7 +97,7 @@ def _read(args: Namespace) -> tuple[list[Any], list[Any], set[Column]]:
         y += answers
         if args.task != "segmenter" and corpus.column is not None:
             columns.add(corpus.column)
-    return X, y, columns
+    return _Examples(X, y, columns, [])
 
 
 def _examples(corpus: Labelled, task: str) -> tuple[Sequence[Any], Sequence[Any]]:
@@ -95,10 +118,11 @@ def _search(model: Any, name: str, values: Sequence[float], X: list[Any], y: lis
         unit = "sentences" if kind_of(model) in ("tagger", "segmenter") else "texts"
         raise ValueError(f"A search needs at least {_N_FOLDS} {unit}, got {len(y)}.")
     scores = {}
+    scorer = entity_f1_scorer if kind_of(model) == "entity tagger" else token_f1_scorer
     for value in tqdm(values, desc="Searching", leave=False, disable=None):
         _set_throughout(model, **{name: value})
         scores[value] = cross_val_score(
-            model, X, y, cv=_N_FOLDS, scoring=token_f1_scorer, error_score="raise"
+            model, X, y, cv=_N_FOLDS, scoring=scorer, error_score="raise"
         ).mean()
         tqdm.write(f"{name} {value:g}: F1 {scores[value]:.4f}", file=sys.stderr)
     return max(scores, key=scores.__getitem__)
