@@ -47,14 +47,20 @@ def test_a_tagger_matches_brute_force(kind):
     read = partial(read_dicts, learnt.config)
     if kind != "dicts":
         read = TokenReader(learnt.config, learnt.hmm.model, np.arange(len(tags)))
-    tables = node_scores(read(rows, 0), w.keys, w.sizes, w.places, w.cells, len(tags))
+    # With words, B-NP and I-NP each have a second node, for when the chunk goes on.
+    nodes = tags if kind == "dicts" else ["S-AP", "S-NP", "E-NP", "O", "B-NP", "I-NP"]
+    labels, legal = (
+        np.array([0, 1, 2, 3, 1, 2]),
+        legal_steps(nodes, "IOB2" if nodes is tags else "BIOES"),
+    )
+    tables = node_scores(read(rows, 0), w.keys, w.sizes, w.places, w.cells, len(nodes))
     for row, table in zip(rows, tables, strict=True):
-        total, scores = log_partition_and_scores(table, w.transitions, legal_steps(tags, "IOB2"))
+        total, scores = log_partition_and_scores(table, w.transitions, legal)
         ranked = sorted(scores, key=scores.get, reverse=True)
-        named = [[tags[label] for label in path] for path in ranked]
-        marginals = np.zeros(table.shape)
+        named = [[tags[labels[node]] for node in path] for path in ranked]
+        marginals = np.zeros((len(row), len(tags)))
         for path, score in scores.items():
-            marginals[range(len(path)), path] += np.exp(score - total)
+            marginals[range(len(path)), labels[[*path]]] += np.exp(score - total)
         assert tagger.predict([row]) == named[:1]
         assert_allclose(chances(tagger, [row]), marginals, atol=1e-5)
         answers, logs = zip(*tagger.predict_nbest([row], 3)[0], strict=True)

@@ -42,7 +42,9 @@ def test_the_figures_add_up_to_the_scores(kind, scheme):
         tags, log = next(answer for answer in others if answer[0][at] != tag)
         assert (rival, margin) == (tags[at], pytest.approx(top - log, abs=1e-4))
         assert sum(features.values()) == pytest.approx(margin)
-        own = scores[at, classes.index(tag)] - scores[at, classes.index(rival)]
+        paths = (np.array([*map(classes.index, answer)]) for answer in (best, tags))
+        ours, theirs = (model.nodes.of_paths(path, [len(path)])[at] for path in paths)
+        own = scores[at, ours] - scores[at, theirs]
         assert margin - features["other tags"] == pytest.approx(own, abs=1e-4)
 
 
@@ -58,6 +60,18 @@ def test_transition_weights_are_the_steps_scores():
     paths = ("B-X", "I-X", "O"), ("B-X", "O", "O")
     first, second = (sum(weights[*map(place, step)] for step in pairwise(p)) for p in paths)
     assert logs[paths[0]] - logs[paths[1]] == pytest.approx(first - second)
+
+
+@pytest.mark.parametrize(("scheme", "first"), [("IOB2", "B-X"), ("IOB1", "I-X")])
+def test_nodes_for_the_ends_of_chunks_leave_one_path_for_each_legal_answer(scheme, first):
+    X, y = [["a", "b", "c", "d"]] * 9, [[first, "I-X", "B-X", "O"]] * 9
+    tagger, plain = (CRFTagger(scheme=scheme).fit(tokens(k, X), y) for k in ("words", "dicts"))
+    assert len(tagger._state.weights.legal) > len(plain._state.weights.legal)
+    [answers], [legal] = tagger.predict_nbest(X[:1], 99), plain.predict_nbest([[{}] * 4], 99)
+    assert answers[0][0] == y[0]
+    assert sorted(tags for tags, _ in answers) == sorted(tags for tags, _ in legal)
+    assert (np.isinf(tagger.transition_weights_) == np.isinf(plain.transition_weights_)).all()
+    assert pickle.loads(pickle.dumps(tagger)).predict_nbest(X[:1], 99) == [answers]
 
 
 def test_the_feature_that_decides_is_named_from_where_the_token_stands():

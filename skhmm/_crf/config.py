@@ -29,3 +29,4 @@ class CRFConfig:
     columns: tuple[Column, ...] = ()  # All but the first.
     init: InitialModel | None = None
     trust: float = 0.0  # The share of the scores that are the log-probabilities of `init`.
+    marks_ends: bool = False  # Whether a tag has a node of its own where its chunk goes on.

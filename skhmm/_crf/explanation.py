@@ -8,7 +8,6 @@ import numpy as np
 
 from skhmm._crf.evidence import differences
 from skhmm._crf.models import CRFTagModel
-from skhmm._crf.weights import Weights
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, TagDecoder
 from skhmm._tables import format_table
@@ -81,11 +80,6 @@ class Explanation(list[Decision]):
 Decision.__module__ = "skhmm"
 
 
-def step_scores(weights: Weights) -> np.ndarray:
-    """Return the score of each step, [previous, next] with the boundary last."""
-    return np.where(weights.legal, weights.transitions, -np.inf)
-
-
 def explain(decoder: TagDecoder, tokens: Sequence[Any]) -> Explanation:
     if len(tokens) > MAX_TOKENS:
         raise ValueError(f"explain takes at most {MAX_TOKENS:,} tokens, got {len(tokens):,}.")
@@ -98,22 +92,24 @@ def explain(decoder: TagDecoder, tokens: Sequence[Any]) -> Explanation:
     read, lengths = decoder.read(chunk)
     scores = model.weights.scores(read)
     is_allowed = decoder.lattice(chunk, read, lengths, False).weights.reshape(scores.shape) != 0
-    best = _best_through(np.where(is_allowed, scores, -np.inf)[:-1], step_scores(model.weights))
-    positions = np.arange(len(labels))
-    top = best[positions, labels]
-    best[positions, labels] = -np.inf
+    steps = np.where(model.weights.legal, model.weights.transitions, -np.inf)
+    best = _best_through(np.where(is_allowed, scores, -np.inf)[:-1], steps)
+    path = model.nodes.of_paths(labels, lengths)
+    top = best[np.arange(len(path)), path]
+    best[labels[:, None] == model.nodes.labels] = -np.inf
     rivals, margins = best.argmax(axis=1), np.maximum(top - best.max(axis=1), 0)
     evidence = model.reader.evidence(tokens, classes)
     words = evidence.shown.get("word", range(len(tokens)))
     explanation = Explanation()
-    for at, features in enumerate(differences(evidence, model.weights, labels, rivals)):
+    for at, features in enumerate(differences(evidence, model.weights, path, rivals)):
         word, tag, margin = words[at], classes[labels[at]], float(margins[at])
         if margin == np.inf:
             explanation.append(Decision(word, tag, None, margin, {}))
             continue
         features[_OTHER_TAGS] += margin - sum(features.values())
         ranked = dict(sorted(features.items(), key=lambda item: -abs(item[1])))
-        explanation.append(Decision(word, tag, classes[rivals[at]], margin, ranked))
+        rival = classes[model.nodes.labels[rivals[at]]]
+        explanation.append(Decision(word, tag, rival, margin, ranked))
     return explanation
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from skhmm._crf.dicts import DictReader
 from skhmm._crf.features import Features
+from skhmm._crf.nodes import Nodes
 from skhmm._crf.texts import TextReader
 from skhmm._crf.tokens import TokenReader
 from skhmm._crf.weights import Weights
@@ -21,8 +22,9 @@ class CRFTagModel(TagModel):
 
     prunes = False
 
-    def __init__(self, reader: TokenReader | DictReader, weights: Weights) -> None:
-        self.reader, self.weights, self.legal = reader, weights, weights.legal
+    def __init__(self, reader: TokenReader | DictReader, weights: Weights, nodes: Nodes) -> None:
+        self.reader, self.weights, self.nodes = reader, weights, nodes
+        self.legal = nodes.legal_tags
 
     def read(self, rows: Rows, first: int) -> Features:
         return self.reader(rows, first)
@@ -30,8 +32,13 @@ class CRFTagModel(TagModel):
     def lattice(
         self, tokens: Features, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        nodes = fix_labels(to_weights(self.weights.scores(tokens)), fixed)
-        return chain(lengths, nodes, self.weights.steps)
+        weights, labels = to_weights(self.weights.scores(tokens)), self.nodes.labels
+        if fixed is not None:
+            weights *= fix_labels(np.ones((len(weights), self.nodes.n_tags)), fixed)[:, labels]
+        lattice = chain(lengths, weights, self.weights.steps)
+        if not self.nodes.are_tags:
+            lattice.labels.reshape(weights.shape)[:] = labels
+        return lattice
 
 
 class CRFSegmentModel(SegmentModel):

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from skhmm._crf.config import CRFConfig
 from skhmm._crf.features import Features
 from skhmm._crf.initial import TRUSTED_TEMPLATES, blend
+from skhmm._crf.nodes import Nodes
 from skhmm._crf.state import CRFState
 from skhmm._crf.training import Schedule, Trainer, batches
 from skhmm._crf.weights import Weights
@@ -24,7 +25,6 @@ from skhmm._numba.compile import interruptible
 from skhmm._persistence.states import Packed, pack_crf, unpack_crf
 from skhmm._validation.checks import Rows, Symbol, check_n_jobs, check_number, lengths_of
 from skhmm._validation.gold import require_sentences
-from skhmm._validation.schemes import legal_steps
 
 _N_FOLDS = 5
 # Features are made for this many positions times labels at a time.
@@ -81,7 +81,8 @@ def for_decoding(
     """Return the templates and weights that also give the initial model its share."""
     if config.init is None or not config.trust:
         return config, weights
-    blended = blend(weights, classes, config.init, config.trust)
+    tags = [classes[label] for label in Nodes(config, classes).labels]
+    blended = blend(weights, tags, config.init, config.trust)
     return replace(config, templates=config.templates + TRUSTED_TEMPLATES), blended
 
 
@@ -152,7 +153,7 @@ class ConditionalRandomField(ChainEstimator):
         ) as progress:
             features, labels, shares, classes, config, hmm = self._training_set(X, y, sample_weight)
             features = features._replace(lengths=features.lengths[features.lengths > 0])
-            legal = legal_steps(classes, config.scheme)
+            legal = Nodes(config, classes).legal
             schedule = self._SCHEDULE_WITHOUT_HMM if hmm is None else self._SCHEDULE
             trainer = Trainer(features, labels, legal, schedule)
             del features  # The trainer has its own, and these are most of the memory in use.

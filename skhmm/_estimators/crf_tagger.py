@@ -9,7 +9,7 @@ import numpy as np
 from skhmm._crf.columns import MAX_COLUMNS, fit_column, split_columns
 from skhmm._crf.config import Column, CRFConfig
 from skhmm._crf.dicts import DictReader, are_features
-from skhmm._crf.explanation import Decision, Explanation, explain, step_scores
+from skhmm._crf.explanation import Decision, Explanation, explain
 from skhmm._crf.features import Features
 from skhmm._crf.gazetteer import Gazetteer, uses_gazetteer
 from skhmm._crf.initial import (
@@ -19,6 +19,7 @@ from skhmm._crf.initial import (
     trust_in,
 )
 from skhmm._crf.models import CRFTagModel
+from skhmm._crf.nodes import Nodes, should_mark_ends
 from skhmm._crf.partial import fit_partly
 from skhmm._crf.state import CRFState
 from skhmm._crf.tokens import TokenReader, token_templates
@@ -148,24 +149,27 @@ class CRFTagger(Tagger, ConditionalRandomField):
             hmm, hmm_tags = None, None
         else:
             templates = token_templates(columns, init is not None, gazetteer is not None)
-            config = replace(config, templates=templates)
+            marks_ends = should_mark_ends(scheme, classes, labels)
+            config = replace(config, templates=templates, marks_ends=marks_ends)
             features, hmm, hmm_tags = _read_out_of_fold(config, gazetteer, gold, words, classes)
         if init is not None:
             config = replace(config, trust=trust_in(init_tags, hmm_tags, classes, labels))
-        return TrainingSet(features, labels, gold.weights, classes, config, hmm)
+        nodes = Nodes(config, classes).of_paths(labels, gold.lengths)
+        return TrainingSet(features, nodes, gold.weights, classes, config, hmm)
 
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
     ) -> CRFState:
         full, blended = for_decoding(config, classes, weights)
+        nodes = Nodes(config, classes)
         if hmm is None:
-            model = CRFTagModel(DictReader(full), blended)
+            model = CRFTagModel(DictReader(full), blended, nodes)
         else:
             _check_columns(config.n_columns, "The number of columns")
             reader = TokenReader(full, hmm.model, places_in(classes, hmm.classes))
             # In order of appearance, so the common words come early.
             words = hmm.counts.vocabularies["symbols"]
-            model = CRFTagModel(reader, reader.summarise(words, blended))
+            model = CRFTagModel(reader, reader.summarise(words, blended), nodes)
         return CRFState(config, classes, weights, hmm, model)
 
     def _new_decoder(self, state: Any, **live: Any) -> TagDecoder:
@@ -176,13 +180,14 @@ class CRFTagger(Tagger, ConditionalRandomField):
                 f"entries may change, but to add or remove it, call fit again."
             )
         if gazetteer is not None:
-            model = CRFTagModel(model.reader.with_gazetteer(gazetteer), model.weights)
+            model = CRFTagModel(model.reader.with_gazetteer(gazetteer), model.weights, model.nodes)
         return super()._new_decoder(replace(state, model=model), **live)
 
     @property
     def transition_weights_(self) -> np.ndarray:
         """The score of each step, [previous, next], or minus infinity where it is illegal."""
-        return step_scores(self._fitted().model.weights)[:-1, :-1]
+        model = self._fitted().model
+        return model.nodes.tag_steps(model.weights.transitions)
 
     def explain(self, sentence: Any) -> Explanation:
         """Name the features that decided each tag of one sentence.

@@ -82,7 +82,7 @@ def _to_format_2(saved: dict[str, Any], name: str) -> dict[str, Any]:
     if "hmm" not in settings:
         return new | {"config": _hmm_config(settings, segments), "arrays": _composed(arrays, "")}
     config = {"n_columns": None, "templates": [], "normal_forms": ["NFC", "NFD"]} | settings
-    config |= {"init": None, "trust": 0.0, "columns": []}
+    config |= {"init": None, "trust": 0.0, "marks_ends": False, "columns": []}
     if settings["hmm"] is not None:
         columns = range(1, min(config["n_columns"] or 1, 100))
         further = "".join(_COLUMN_1.replace("#", f"column{number}") for number in columns)

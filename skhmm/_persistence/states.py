@@ -9,6 +9,7 @@ import numpy as np
 from skhmm._crf.config import Column, CRFConfig
 from skhmm._crf.features import Template
 from skhmm._crf.initial import InitialModel
+from skhmm._crf.nodes import Nodes
 from skhmm._crf.state import CRFState
 from skhmm._crf.weights import Weights
 from skhmm._hmm.model import HMM
@@ -19,7 +20,7 @@ from skhmm._persistence.counts import pack_counts, unpack_counts
 from skhmm._persistence.weights import pack_weights, unpack_weights
 from skhmm._validation.checks import Symbol
 from skhmm._validation.gold import check_tag_count
-from skhmm._validation.schemes import check_scheme, legal_steps
+from skhmm._validation.schemes import check_scheme
 
 
 class Packed(NamedTuple):
@@ -110,6 +111,7 @@ def unpack_crf(
         tuple(map(_unpack_column, saved["columns"])),
         init,
         float(saved["trust"]),
+        bool(saved["marks_ends"]),
     )
     require((config.n_columns or 1) == len(config.columns) + 1, "it has other columns")
     require(0 <= config.trust <= 1, "its trust is out of range")
@@ -117,7 +119,7 @@ def unpack_crf(
     classes = unpack_symbols("classes", arrays)
     check_tag_count(len(classes))
     require(classes, "it has no classes")
-    weights, hmm = unpack_weights(arrays, legal_steps(classes, config.scheme)), None
+    weights, hmm = unpack_weights(arrays, Nodes(config, classes).legal), None
     counts = {name[4:]: array for name, array in arrays.items() if name.startswith("hmm.")}
     if counts or saved["hmm"] is not None:
         hmm = restore_hmm(Packed(saved["hmm"], counts))
