@@ -7,6 +7,7 @@ nav:
       - text.md
       - tagging.md
       - segmenting.md
+      - adapting.md
       - model-selection.md
       - raw-text.md
       - crf.md

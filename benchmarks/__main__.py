@@ -20,6 +20,7 @@ SECTIONS = {
     "baum_welch": "baum_welch",
     "crf": "crf",
     "entities": "entities",
+    "domains": "domains",
 }
 PACKAGES = ("skhmm", "numba", "scikit-learn", "rustling", "hmmlearn", "nltk", "rjieba", "jieba")
 

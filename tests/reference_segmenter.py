@@ -14,6 +14,7 @@ from enumeration import bmes_allows, states_of
 BOUNDARY, ANY_LATIN = "boundary", "a Latin letter"
 EDGE = (BOUNDARY, "S")
 STEPS = [step for step in product("BMES", repeat=2) if bmes_allows(*step)]
+PAIRS = ("MM", "BM", "EB", "SB", "ME", "BE", "ES", "SS")
 
 
 def fold(text):
@@ -61,7 +62,7 @@ def word_gains(text, path, gains, may_cut, reach=2):
     best = [1.0] * len(text)
     for start, stop in product(range(len(text) + 1), repeat=2):
         word = fold(text[start:stop])
-        if len(word) > 1 and word in gains and may_cut(start) and may_cut(stop):
+        if word in gains and may_cut(start) and may_cut(stop):
             for place in range(len(word)):
                 first = max(place - reach, 0)
                 if path[start + first : start + place + 1] == states_of([word])[first : place + 1]:
@@ -106,15 +107,68 @@ class ReferenceSegmenter:
             self.by_classes[self.unit_class(b[0]), self.unit_class(c[0])][b[1], c[1]] += count
             self.by_kinds[self.kind(b[0]), self.kind(c[0])][starts(c[1])] += count
 
+        self.count_changes()
         self.training_gains = {
-            word: recipe.word_gain ** ((min(len(word), recipe.long_word) + 1) * min(count, 1))
+            word: self.training_gain(word, count)
             for word, count in words.items()
-            if len(word) <= 24
+            if 2 <= len(word) <= 24
         }
-        new = {*map(fold, lexicon)} - {*self.training_gains}
+        entries = Counter()
+        for word in lexicon:
+            entries[fold(word)] += lexicon[word] if isinstance(lexicon, dict) else 0
         self.gains = self.training_gains | {
-            word: lexicon_gain(len(new), self.occurrences(word), recipe) for word in new
+            word: self.training_gains.get(word, 1) * self.entry_gain(word, entries)
+            for word in entries
         }
+
+    def training_gain(self, word, count):
+        recipe, k = self.recipe, self.recipe.reliability.backoff
+        gain = recipe.word_gain**3 * recipe.length_gain ** (min(len(word), recipe.long_word) - 2)
+        reliability = (count + k) / (max(count, self.occurrences(word)) + k)
+        power = 2 * recipe.reliability.power / len(word)
+        return max(gain ** min(count, 1) * reliability**power, 1)
+
+    def entry_gain(self, word, entries):
+        occurrences = self.occurrences(word)
+        gain = lexicon_gain(len(entries), occurrences, self.recipe)
+        if not entries.total():
+            return gain
+        share = entries[word] / entries.total() * min(len(entries) / 100, 1)
+        alone = math.sqrt(self.product(word, states_of([word])))
+        added = self.recipe.count_weight * share / (1 + occurrences) ** 2
+        return gain * min((1 + added / alone) ** (2 / len(word)), 1e5)
+
+    def group(self, unit):
+        """A mark that training saw is a group of its own. Other units go by their script."""
+        if unit == BOUNDARY:
+            return BOUNDARY, None
+        script = self.kind(unit)[0]
+        return script, unit if script is None and unit in self.units else None
+
+    def count_changes(self):
+        self.by_bigram, self.by_groups, self.by_scripts = table(), table(), table()
+        for (_, (b, state)), following in self.trigrams.items():
+            for (c, _), count in following.items():
+                self.by_bigram[b, c, starts(state)][ends(state)] += count
+        for (b, c, begins), counts in self.by_bigram.items():
+            left, right = self.group(b), self.group(c)
+            for cut, count in counts.items():
+                self.by_groups[left, right, begins][cut] += min(count, 1)
+                self.by_scripts[left[0], right[0]][cut] += count
+
+    def change(self, b, c):
+        (b, state), c, factor = b, c[0], self.recipe.change
+        left, right = self.group(b), self.group(c)
+        if left == right and left[0] not in (None, BOUNDARY):
+            return 1
+
+        def drawn(counts, k, prior):
+            return [(counts[cut] + k * prior[cut]) / (counts.total() + k) for cut in (0, 1)]
+
+        shares = drawn(self.by_scripts[left[0], right[0]], 2, [0.5, 0.5])
+        shares = drawn(self.by_groups[left, right, starts(state)], factor.backoff, shares)
+        shares = drawn(self.by_bigram[b, c, starts(state)], self.recipe.change_count, shares)
+        return (shares[ends(state)] / max(shares)) ** factor.power
 
     def units_of(self, text):
         folds_latin = "LATIN" in self.guests
@@ -165,6 +219,12 @@ class ReferenceSegmenter:
         seen, factor = self.steps_from[b], recipe.step_after_unit
         k = factor.backoff * self.smoothing
         odds = ((seen[c[1]] / step + k) / (seen.total() + k)) ** factor.power
+        own, factor = self.states[c[0]], recipe.state_of_unit
+        prior = sum(n for step, n in self.steps.items() if step[1] == c[1]) / self.steps.total()
+        odds *= (
+            (own[c[1]] / prior + factor.backoff) / (own.total() + factor.backoff)
+        ) ** factor.power
+        odds *= recipe.backoff_odds[PAIRS.index(b[1] + c[1])]
         bigram = self.kneser_ney(self.bigrams[b], c, recipe.discounts, unigram * odds)
         return self.kneser_ney(self.trigrams[a, b], c, recipe.discounts, bigram)
 
@@ -187,6 +247,15 @@ class ReferenceSegmenter:
         odds = counts[step] / self.step_prior(step) + factor.backoff
         return (odds / (counts.total() + factor.backoff)) ** factor.power
 
+    def product(self, text, path):
+        """Multiply all the factors but the words' gains."""
+        triples = [*self.triples(text, path)]
+        weight = math.prod(self.language_model(*triple) for triple in triples)
+        for b, c in [(EDGE, EDGE), *((b, c) for _, b, c in triples)]:
+            weight *= self.gap(b, c) * self.classes(b, c) * self.change(b, c)
+            weight *= self.recipe.cut_odds ** ends(c[1])
+        return weight
+
     def paths(self, text, with_lexicon=True):
         """Return the weight of each sequence of states that the rules allow."""
         scripts = [None, *map(script_of, text), None]
@@ -200,13 +269,9 @@ class ReferenceSegmenter:
             if not all(map(may_cut, edges)):
                 continue
             path = states_of(text[start:stop] for start, stop in pairwise(edges))
-            triples = [*self.triples(text, path)]
-            weight = word_gains(text, path, gains, may_cut)
-            for a, b, c in triples:
-                weight *= self.language_model(a, b, c)
-            for b, c in [(EDGE, EDGE), *((b, c) for _, b, c in triples)]:
-                weight *= self.gap(b, c) * self.classes(b, c) * self.recipe.cut_odds ** ends(c[1])
-            weights[path] = math.sqrt(weight)
+            weights[path] = math.sqrt(
+                word_gains(text, path, gains, may_cut) * self.product(text, path)
+            )
         return weights
 
     def log_likelihood(self, text):

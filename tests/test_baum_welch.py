@@ -29,6 +29,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_s
 from sklearn.pipeline import make_pipeline
 
 from skhmm import BaumWelch, HMMSegmenter, HMMTagger
+from skhmm._estimators import baum_welch
 from skhmm._hmm.em import expectation
 from skhmm.io import read_conllu
 from skhmm.metrics import entity_f1_score, entity_f1_scorer, token_f1_scorer, word_f1_score
@@ -171,7 +172,9 @@ def test_n_states_fits_a_contextual_model_on_the_classic_paths():
 
 
 @pytest.mark.parametrize("kind", [HMMTagger, HMMSegmenter])
-def test_self_training_counts_the_best_paths_once(kind):
+def test_self_training_counts_the_best_paths_once(kind, monkeypatch):
+    # A segmenter's search for new words, which moves those paths, has tests of its own.
+    monkeypatch.setattr(baum_welch, "_new_cuts", baum_welch._answers)
     X, y = (random_tagged if kind is HMMTagger else random_segmented)(90)
     labelled, raw, weights = X[:8], X[8:], [1] * 8 + [0.1] * 82
     expected = kind().fit(labelled, y[:8])

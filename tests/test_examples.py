@@ -15,6 +15,10 @@ SCRIPTS = sorted((Path(__file__).parents[1] / "examples").glob("*.py"))
 def test_example(script, tmp_path, monkeypatch, capsys):
     if re.search(r"^import torch", script.read_text(encoding="utf-8"), re.MULTILINE):
         pytest.skip("needs PyTorch, which is too large for the test extra")
+    for library in re.findall(
+        r"^from (spacy|tokenizers)\b", script.read_text("utf-8"), re.MULTILINE
+    ):
+        pytest.importorskip(library, reason=f"needs {library}, which is no part of the test extra")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(sys, "argv", [str(script)])

@@ -95,7 +95,7 @@ WORDS = [
     *random_segmented(60)[1],
     *segmented("中华人民共和国 很 大 。", "他们 看 A B 书", "１２ 本 书 ， 很 大")[1],
 ]
-LEXICON = ["看图", "鹅书", "天大学", "书馆大学", "春天", "鹅"]
+LEXICON = {"看图": 9, "鹅书": 0, "天大学": 1, "书馆大学": 30, "春天": 2, "鹅": 4, "书": 5}
 NEW_TEXTS = [
     *("我们看图书馆", "春天大学生", "鹅看25本书。", "书馆大学鹅书", "看DNA和é", "大", "本很，3α"),
     "中华人民共和国",
@@ -147,7 +147,7 @@ def test_each_number_of_the_segmenter_matters(monkeypatch, path, scale):
 def test_a_lexicon_word_gains_evenly_under_the_classic_segmenter(monkeypatch, gain):
     recipe = replace(ClassicSegmenter.default_recipe, first_order_gain=gain)
     monkeypatch.setattr(ClassicSegmenter, "default_recipe", recipe)
-    text, lexicon = "我看书馆很大", ["看书", "书馆很"]
+    text, lexicon = "我看书馆很大", ["看书", "书馆很", "大"]
     plain = Textbook(TEXTS, [*map(states_of, SEG)], 1.0, bmes_allows).paths(text)
     gains = dict.fromkeys(lexicon, gain)
     paths = {p: w * word_gains(text, p, gains, lambda _: True, reach=0) for p, w in plain.items()}

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from skhmm import HMMSegmenter
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Alphabet
-from skhmm._unicode.characters import LATIN
+from skhmm._segmentation.word_lists import spell_as
+from skhmm._unicode.characters import FOLDED, LATIN
 
 # Units of one code point, of one beyond 16 bits and of two; and letters, whose runs stay whole.
 UNITS = ["我", "们", "\U00020000", "กั", "ก", "a"]
@@ -23,7 +24,7 @@ def strings_of(units, least, most):
 def gains_by_search(text, table, gains):
     """For each unit and each pattern of four gaps, try every word that might hold the unit."""
     expected = np.ones((len(table) + 1, 16))
-    for first, last in zip(*np.triu_indices(len(table), 1), strict=True):
+    for first, last in zip(*np.triu_indices(len(table)), strict=True):
         gain = gains.get(text[table[first, START] : table[last, STOP]])
         joined = JOIN in (table[last, GAP], table[first - 1, GAP])
         if gain is None or joined:
@@ -49,7 +50,7 @@ def test_gains_are_those_of_the_words_that_a_pattern_agrees_with(gains, texts, s
     gains |= dict.fromkeys(texts[0][start:].split(), 10)
     alphabet, favoured = (
         Alphabet(whole=[LATIN]),
-        WeightedLexicon(list(gains), np.array([*gains.values()])),
+        WeightedLexicon(spell_as(list(gains), FOLDED), np.array([*gains.values()]), True),
     )
     tables = [alphabet.read([text]).table for text in texts]
     assert all(table[-1, GAP] == CUT for table in tables if len(table))

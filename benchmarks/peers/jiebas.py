@@ -18,5 +18,9 @@ def jieba_predict(texts):
     return [jieba.lcut(text) for text in texts]
 
 
+def jieba_counts():
+    return read_words(str(metadata.distribution("jieba").locate_file("jieba/dict.txt")), "count")
+
+
 def jieba_words():
-    return read_words(str(metadata.distribution("jieba").locate_file("jieba/dict.txt")))
+    return list(jieba_counts())

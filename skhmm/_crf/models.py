@@ -13,7 +13,7 @@ from skhmm._hmm.segmenter.counting import state_chain
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._inference.scores import to_weights
 from skhmm._segmentation.lexicon import WeightedLexicon
-from skhmm._segmentation.units import Units
+from skhmm._segmentation.units import STATE_OF_CUTS, SYMBOL, Units
 from skhmm._validation.checks import Rows
 
 
@@ -49,7 +49,12 @@ class CRFSegmentModel(SegmentModel):
 
     def __init__(self, reader: TextReader, weights: Weights) -> None:
         self._reader, self._weights, self.alphabet = reader, weights, reader.alphabet
+        self.words = reader.words
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
-        nodes = to_weights(self._weights.scores(self._reader(units, lexicon)))
+        scores, symbols = self._weights.scores(self._reader(units, lexicon)), units.table[:, SYMBOL]
+        # Features say little of unfamiliar characters, so the HMM's doubt of a join counts too.
+        at, by_cuts = self._reader.changes.weights(symbols[:-1], symbols[1:])
+        scores[at[:, None], STATE_OF_CUTS[:2]] += np.log(by_cuts[:, :2]) / 2
+        nodes = to_weights(scores)
         return state_chain(units, nodes, self._weights.steps, None)

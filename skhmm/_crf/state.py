@@ -7,6 +7,7 @@ from skhmm._crf.config import CRFConfig
 from skhmm._crf.weights import Weights
 from skhmm._hmm.state import HMMState
 from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.word_lists import Lexicon
 from skhmm._validation.checks import Symbol
 
 
@@ -26,6 +27,6 @@ class CRFState:
     def paired(self) -> bool:
         return self.config.paired
 
-    def weighted_lexicon(self, words: list[str]) -> WeightedLexicon:
+    def weighted_lexicon(self, lexicon: Lexicon) -> WeightedLexicon:
         assert self.hmm is not None  # A segmenter always has one.
-        return self.hmm.weighted_lexicon(words)
+        return self.hmm.weighted_lexicon(lexicon)

@@ -15,10 +15,12 @@ from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES,
 from skhmm._crf.initial import INIT_ATTRIBUTES, INIT_TEMPLATES
 from skhmm._decoding.decoders import split
 from skhmm._decoding.interface import SegmentModel
+from skhmm._hmm.segmenter.changes import Changes
 from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import START, STATES, STOP, Units, decomposed_units
+from skhmm._segmentation.word_lists import spell_as
 from skhmm._structures.hashing import mix
 from skhmm._structures.symbols import to_text
 from skhmm._unicode.characters import CATEGORY, FOLDED, N_CATEGORIES, SCRIPT, character_table
@@ -63,20 +65,21 @@ class TextReader:
     def __init__(self, config: CRFConfig, hmm: HMMState) -> None:
         self._hmm: SegmentModel = hmm.model
         self.alphabet, words = self._hmm.alphabet, hmm.counts.vocabularies["words"]
+        self.changes: Changes = hmm.model.changes
         self._templates = compile_templates(
             config.templates, _ATTRIBUTES + (() if config.init is None else INIT_ATTRIBUTES)
         )
         self._init = config.init
         self._decomposes = config.normal_forms == ("NFD",)
         # With its length for a gain, the longest word is the one that shows.
-        self._words = WeightedLexicon(
-            words, np.minimum(self.alphabet.read(words).lengths, _LONG_WORD)
+        self.words = WeightedLexicon(
+            spell_as(words, FOLDED), np.minimum(self.alphabet.read(words).lengths, _LONG_WORD)
         )
 
     def __call__(self, units: Units, lexicon: WeightedLexicon | None = None) -> Features:
         lattice = self._hmm.lattice(units, lexicon, False)
         attributes = with_hmm_posteriors(lattice, np.arange(len(STATES)), len(_ATTRIBUTES))
-        gains = self._words.gains(units)
+        gains = self.words.gains(units)
         spelt = decomposed_units(units) if self._decomposes else units
         _describe(character_table(spelt.codes), spelt, gains, attributes)
         if self._init is not None:

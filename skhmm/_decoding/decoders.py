@@ -9,7 +9,7 @@ from skhmm._decoding.interface import UNFIXED, SegmentModel, TagModel
 from skhmm._decoding.user_tags import UserTags
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.posteriors import spare_for_pruned
-from skhmm._segmentation.answers import character_marginals, spell_words, word_spans
+from skhmm._segmentation.answers import character_marginals, spell_words, word_spans, word_units
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.patterns import Patterns, impose_patterns
 from skhmm._segmentation.units import GAP, JOIN, STATES, as_given
@@ -137,6 +137,11 @@ class SegmentDecoder:
         self._forced = NOTHING_FORCED if user_words is None else user_words.forced
         self._separator = "\n" if user_words is None else user_words.separator
 
+    @property
+    def parts(self) -> tuple[SegmentModel, UserWords | None, WeightedLexicon | None, Patterns]:
+        """What another decoder of the same segmenter is made from."""
+        return self.model, self.user_words, self.lexicon, self.patterns
+
     def best_at_once(self, chunk: Chunk) -> list[Any] | None:
         if self.patterns:
             return None
@@ -155,12 +160,13 @@ class SegmentDecoder:
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
         if self.patterns:  # A match may hold any separator.
-            rows = zip(chunk.items, self._spans(chunk, read, path), strict=True)
+            rows = zip(chunk.items, self.spans(chunk, read, *word_units(read, path)), strict=True)
             return [[text[start:stop] for start, stop in spans] for text, spans in rows]
         return self._rows(*spell_words(as_given(read, chunk.items), path, ord(self._separator)))
 
-    def _spans(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        starts, stops, n_words = word_spans(as_given(read, chunk.items), path)
+    def spans(self, chunk: Chunk, read: Any, firsts: np.ndarray, lasts: np.ndarray) -> list[Any]:
+        """Return the offsets of some words, given by their units and sorted, for each text."""
+        starts, stops, n_words = word_spans(as_given(read, chunk.items), firsts, lasts)
         return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())
 
     def _rows(self, spelt: np.ndarray, numbers: np.ndarray, n_words: np.ndarray) -> list[Any]:
@@ -185,4 +191,4 @@ class SpanDecoder(SegmentDecoder):
         return None
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        return self._spans(chunk, read, path)
+        return self.spans(chunk, read, *word_units(read, path))

@@ -39,6 +39,7 @@ class TagModel(Protocol):
 class SegmentModel(Protocol):
     alphabet: Alphabet
     max_length: int = 30_000_000  # in characters
+    words: WeightedLexicon | None = None  # Those of training, if the model keeps them.
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
         """`lexicon` is a lexicon, prepared for this model."""

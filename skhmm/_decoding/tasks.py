@@ -11,6 +11,7 @@ from skhmm._inference.forward import best_paths, log_totals
 from skhmm._inference.lattice import Lattice
 from skhmm._inference.nbest import nbest_paths
 from skhmm._inference.posteriors import posteriors
+from skhmm._segmentation.stretches import overlapping_words
 
 Task = Callable[[Decoder, Chunk], Iterable[Any]]
 # Gives its results, and for each sentence a log-weight that is minus infinity if it has no path.
@@ -65,6 +66,18 @@ def _marginals(
 
 def marginals(decoder: Decoder, chunk: Chunk) -> list[Any]:
     return _solve(_marginals, decoder, chunk)
+
+
+def overlapping(decoder: Any, chunk: Chunk) -> list[Any]:
+    """Return the offsets of a segmenter's best words, and of the other plausible ones."""
+    lexicons = [words for words in (decoder.model.words, decoder.lexicon) if words is not None]
+
+    def solver(decoder: Any, chunk: Chunk, read: Any, lattice: Lattice) -> Any:
+        table, totals = posteriors(lattice, decoder.n_labels, np.empty(0))
+        words = overlapping_words(read, best_paths(lattice)[0], table, lexicons)
+        return decoder.spans(chunk, read, *words), totals
+
+    return _solve(solver, decoder, chunk)
 
 
 def nbest(n: int, decoder: Decoder, chunk: Chunk) -> list[Any]:

@@ -20,6 +20,7 @@ from skhmm._estimators.wrapper import HMMWrapper
 from skhmm._hmm.em.family import TABLE_NAMES, n_free_parameters
 from skhmm._hmm.em.iterations import Learnt, Schedule, em_from_model, em_from_scratch, self_train
 from skhmm._hmm.em.supervision import Start, Supervision, check_sequences, choose_start
+from skhmm._hmm.segmenter.new_words import cut_with_new_words, new_words
 from skhmm._hmm.state import HMMState
 from skhmm._numba.compile import interruptible
 from skhmm._segmentation.units import STATES
@@ -81,6 +82,9 @@ class BaumWelch(HMMWrapper):
         After each iteration of a classic model, the weighted log-likelihood of the raw sentences
         plus that of the labelled ones with their labels. With no smoothing it never falls.
         Self-training leaves it empty.
+    new_words_ : dict of str to int
+        The words that a contextual segmenter found in the raw texts and has learnt, with how
+        often each occurs there, commonest first. For other models it is empty.
 
     Examples
     --------
@@ -204,6 +208,7 @@ class BaumWelch(HMMWrapper):
             n_iter_=learnt.n_iter,
             converged_=learnt.converged,
             log_likelihoods_=np.array(learnt.log_likelihoods, float),
+            new_words_=dict(learnt.new_words),
         )
         return self
 
@@ -241,7 +246,11 @@ class BaumWelch(HMMWrapper):
             count = partial(
                 model._counted, sentences.items, sample_weight=weights, like=start.first
             )
-            return self_train(start, partial(_answers, model, sentences), count, schedule)
+            if isinstance(model, HMMTagger):
+                return self_train(start, partial(_answers, model, sentences), count, schedule)
+            learnt = self_train(start, partial(_new_cuts, model, sentences), count, schedule)
+            words = new_words(start.first, _answers(model, sentences, learnt.state))
+            return learnt._replace(new_words=words)
         smoothing, symbols = float(model.smoothing), list(new.vocabulary)
         learnt = em_from_model(start, symbols, smoothing, self._fixed_tables(), schedule)
         model.set_params(model="classic", smoothing=learnt.state.config.smoothing)
@@ -306,6 +315,11 @@ def _answers(template: HiddenMarkovModel, sentences: Chunk, state: HMMState) -> 
     """Return the best paths under `state`, steered by the template's word lists."""
     model = clone(template)._publish(state)
     return model._run(tasks.best, model._decoder(), sentences)
+
+
+def _new_cuts(template: HMMSegmenter, texts: Chunk, state: HMMState) -> list[Any]:
+    decoder = clone(template)._publish(state)._decoder()
+    return cut_with_new_words(state, decoder, texts, template.n_jobs)
 
 
 def _count_symbols(model: HiddenMarkovModel, sentences: Any, weights: np.ndarray) -> HMMState:

@@ -44,7 +44,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
         The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
     user_words : collection of str or of lists of str, optional
         Words that always come out whole. An entry that is a list of words forces that split.
-    lexicon : collection of str, optional
+    lexicon : collection of str, or mapping from str to a count, optional
         Words that are made likelier, not forced. This is the place for a big word list.
     patterns : collection of str, optional
         Regular expressions whose matches come out whole, as web and e-mail addresses, dates and

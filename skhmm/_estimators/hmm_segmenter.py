@@ -34,7 +34,7 @@ class HMMSegmenter(Segmenter, HiddenMarkovModel):
     user_words : collection of str or of lists of str, optional
         Words that always come out whole. An entry that is a list of words forces that split.
         The leftmost match wins, and then the longest.
-    lexicon : collection of str, optional
+    lexicon : collection of str, or mapping from str to a count, optional
         Words that are made likelier, not forced. This is the place for a big word list.
     patterns : collection of str, optional
         Regular expressions whose matches come out whole, as web and e-mail addresses, dates and

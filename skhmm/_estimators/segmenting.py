@@ -10,7 +10,8 @@ from skhmm._decoding.decoders import Chunk, SegmentDecoder, SpanDecoder
 from skhmm._estimators.base import ChainEstimator
 from skhmm._scoring import span_f1
 from skhmm._segmentation.patterns import check_patterns
-from skhmm._segmentation.user_words import UserWords, check_lexicon
+from skhmm._segmentation.user_words import UserWords
+from skhmm._segmentation.word_lists import check_lexicon
 from skhmm._validation.checks import check_texts, describe
 from skhmm._validation.gold import read_words
 from skhmm._validation.words import check_spelling
@@ -75,21 +76,25 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         # X is read twice, which would leave nothing of an iterator.
         return super().fit_transform(check_texts(X), y, **fit_params)
 
-    def predict_spans(self, X: Any) -> list[list[tuple[int, int]]]:
+    def predict_spans(self, X: Any, overlapping: bool = False) -> list[list[tuple[int, int]]]:
         """Return where each word of `predict` is: ``text[start:end] == word``.
 
         Parameters
         ----------
         X : list of str
             The texts.
+        overlapping : bool, default=False
+            Whether to add the other plausible words, for a search index.
 
         Returns
         -------
         list of list of (start, end)
+            Sorted.
         """
-        words = self._decoder()
-        decoder = SpanDecoder(words.model, words.user_words, words.lexicon, words.patterns)
-        return self._run(tasks.best, decoder, self._sentences(X))
+        if not isinstance(overlapping, bool | np.bool_):
+            raise TypeError(f"overlapping must be True or False, got {describe(overlapping)}.")
+        task = tasks.overlapping if overlapping else tasks.best
+        return self._run(task, SpanDecoder(*self._decoder().parts), self._sentences(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return F1 over the spans of the words.

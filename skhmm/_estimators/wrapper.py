@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._hmm.em.supervision import HMMLEARN_SHAPE
+from skhmm._persistence.word_lists import pack_lists, unpack_lists
 from skhmm._validation.checks import as_list
 
 _DELEGATED_ATTRIBUTES = (
@@ -85,9 +86,14 @@ class HMMWrapper(MetaEstimatorMixin, BaseEstimator):
         return self.fit(texts, y, sample_weight).transform(texts)
 
     @available_if(_inner_has("predict_spans"))
-    def predict_spans(self, X: Any) -> list[list[tuple[int, int]]]:
+    def predict_spans(self, X: Any, overlapping: bool = False) -> list[list[tuple[int, int]]]:
         """Return the offsets of each word into its text. Segmenters only."""
-        return self._fitted().predict_spans(X)
+        return self._fitted().predict_spans(X, overlapping)
+
+    @available_if(_inner_has("tokenize"))
+    def tokenize(self, text: str) -> list[str]:
+        """Cut one string into words. Segmenters only."""
+        return self._fitted().tokenize(text)
 
     @available_if(_inner_has("get_feature_names_out"))
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -105,11 +111,14 @@ class HMMWrapper(MetaEstimatorMixin, BaseEstimator):
         return object.__getattribute__(self, name)
 
     def __getstate__(self) -> dict[str, Any]:
-        return dict(vars(self))  # A copy, since another thread may fit while it is written.
+        # A copy, since another thread may fit while it is written.
+        attributes, lists = pack_lists(dict(vars(self)))
+        return attributes | ({"_lists": lists} if lists else {})
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         # Parameters that are newer than the file keep their defaults.
         self.__dict__.update(vars(type(self)()) | saved)
+        self.__dict__.update(unpack_lists(self.__dict__.pop("_lists", {})))
 
     def __sklearn_tags__(self) -> Tags:
         given = self._given()

@@ -23,6 +23,7 @@ from skhmm._numba.hints import no_unroll
 from skhmm._numba.vectors import BLOCK, load_at, splat, store_at
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import CUT, FREE, GAP, JOIN, SYMBOL, Alphabet, Units
+from skhmm._segmentation.word_lists import Lexicon
 from skhmm._structures.hashing import ABSENT
 from skhmm._structures.spans import Spans, find_spans, index_spans
 from skhmm._structures.symbols import join_tokens, spell, split_at_nul
@@ -255,8 +256,8 @@ class ClassicSegmenter(ClassicTables, SegmentModel):
             rules += (rules == FREE) * np.where(self.gaps.log_odds(units) > 0, CUT, JOIN)
         return state_chain(units, *self.weights(self.symbols(units), relaxed), lexicon)
 
-    def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:
-        return even_lexicon(words, self._recipe)
+    def weighted_lexicon(self, lexicon: Lexicon, view: CountsView) -> WeightedLexicon:
+        return even_lexicon(lexicon, self._recipe)
 
     def symbols(self, read: Units) -> np.ndarray:
         return read.table[:, SYMBOL].astype(np.int64)

@@ -12,6 +12,7 @@ from skhmm._hmm.model import HMM
 from skhmm._hmm.recipe import Recipe
 from skhmm._numba.compile import interruptible
 from skhmm._segmentation.lexicon import WeightedLexicon
+from skhmm._segmentation.word_lists import Lexicon
 from skhmm._structures.once import once
 from skhmm._validation.checks import Symbol
 from skhmm._validation.gold import check_tag_count
@@ -88,8 +89,8 @@ class HMMState:
             return SegmentDecoder(self.model)
         return TagDecoder(self.model, self.classes, self.paired)
 
-    def weighted_lexicon(self, words: list[str]) -> WeightedLexicon:
-        return self.model.weighted_lexicon(words, self.view)
+    def weighted_lexicon(self, lexicon: Lexicon) -> WeightedLexicon:
+        return self.model.weighted_lexicon(lexicon, self.view)
 
     def plus(self, batch: "HMMState") -> "HMMState":
         """Return the state with a batch's counts added, and with its smoothing and scheme."""

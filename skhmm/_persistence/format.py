@@ -12,12 +12,15 @@ from typing import Any
 from skhmm._persistence.arrays import checksum, require
 from skhmm._persistence.migrations import MIGRATIONS
 from skhmm._persistence.states import Packed
+from skhmm._persistence.word_lists import pack_lists, unpack_lists
 
 FORMAT_VERSION = len(MIGRATIONS) + 1
 
 
 def save(attributes: dict[str, Any], packed: Packed | None) -> dict[str, Any]:
+    attributes, lists = pack_lists(attributes)
     saved = {"format_version": FORMAT_VERSION, "attributes": attributes}
+    saved |= {"lists": lists} if lists else {}
     saved |= {} if packed is None else packed._asdict()
     return saved | {"crc": checksum_of(saved)}
 
@@ -36,7 +39,7 @@ def load(saved: dict[str, Any], name: str) -> tuple[dict[str, Any], Packed | Non
         for migrate in MIGRATIONS[saved["format_version"] - 1 :]:
             saved = migrate(saved, name)
         packed = Packed(saved["config"], saved["arrays"]) if "arrays" in saved else None
-        return dict(saved["attributes"]), packed
+        return dict(saved["attributes"]) | unpack_lists(saved.get("lists", {})), packed
 
 
 @contextmanager
@@ -54,6 +57,8 @@ def checksum_of(saved: Mapping[str, Any]) -> int | None:
         return checksum(arrays) if saved.keys() & {"settings", "arrays"} else None
     shapes = [(name, arrays[name].dtype.str[1:], arrays[name].shape) for name in sorted(arrays)]
     described = [saved["attributes"], saved.get("config"), shapes]
+    for name, packed in saved.get("lists", {}).items():
+        described += [name, packed["type"], sorted(packed["arrays"]), checksum(packed["arrays"])]
     text = json.dumps(described, default=_plain, skipkeys=True)
     return checksum(arrays, zlib.crc32(text.encode()))
 

@@ -45,6 +45,7 @@ _RECIPES_1: dict[tuple[str, bool], dict[str, Any]] = {
         "gap": {"power": 0.85, "backoff": 0.25},
         "classes": {"power": 0.35, "backoff": 8},
         **{"alone_bins": [0.05, 0.15, 0.4], "cut_odds": 0.65, "word_gain": 1.35, "long_word": 6},
+        **{"length_gain": 1.35, "backoff_odds": [1] * 8, "change_count": 20, "count_weight": 0.5},
     },
 }
 

@@ -31,10 +31,11 @@ def word_units(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.append(0, lasts + 1)[:-1], lasts
 
 
-def word_spans(units: Units, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def word_spans(
+    units: Units, firsts: np.ndarray, lasts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each word's start and stop in its own text, and each text's number of words."""
-    firsts, lasts = word_units(units, path)
-    n_words = np.diff(np.searchsorted(lasts, np.cumsum(units.lengths)), prepend=0)
+    n_words = np.diff(np.searchsorted(firsts, np.cumsum(units.lengths)), prepend=0)
     shifts = (np.cumsum(units.sizes) - units.sizes).repeat(n_words)
     starts, stops = units.table[firsts, START] - shifts, units.table[lasts, STOP] - shifts
     return starts, stops, n_words

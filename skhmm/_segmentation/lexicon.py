@@ -1,6 +1,6 @@
 """Finding the words that a segmenter favours, wherever they are in a text."""
 
-from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,8 @@ from skhmm._numba.compile import inlined, kernel, signed, unsigned
 from skhmm._numba.hints import choose, no_unroll
 from skhmm._numba.vectors import N_LANES, load, maximum, splat, store
 from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Units
-from skhmm._segmentation.user_words import spell_as
 from skhmm._structures.hashing import ABSENT, find_all, pair_key
+from skhmm._structures.spans import Spans, find_spans, index_spans, join_spans
 from skhmm._structures.trie import ROOT, build_trie, child
 from skhmm._unicode.characters import FOLDED, character_table
 
@@ -35,19 +35,46 @@ def _agreeing_patterns() -> np.ndarray:
 _AGREEING = _agreeing_patterns()
 
 
-class WeightedLexicon:
-    """Words of two or more units, each with a gain: a factor on each of its units."""
+class WordTable(NamedTuple):
+    children: np.ndarray  # a trie's table
+    alone: np.ndarray  # float32: the gain by node, for words of one unit; or empty
 
-    def __init__(self, words: Sequence[str], gains: np.ndarray) -> None:
-        self.table, entries = build_trie(spell_as(words, FOLDED))
-        rows = np.flatnonzero(self.table[:, 0] != ABSENT)
-        keys, nodes = self.table[rows].T
+
+class WeightedLexicon:
+    """Folded words, each with a gain: a factor on each of its units. Of equal ones the last counts.
+
+    Words of one unit cost a pass of their own, so they count only with `has_singles`.
+    """
+
+    def __init__(self, words: Spans, gains: np.ndarray, has_singles: bool = False) -> None:
+        table, entries = build_trie(words)
+        rows = np.flatnonzero(table[:, 0] != ABSENT)
+        keys, nodes = table.take(rows, axis=0).T
         goes_on = np.zeros(len(entries), np.int64)
-        goes_on[(keys >> 31) - 1] = 1
-        bits = np.append(gains, 0).astype(np.float32).view(np.int32).astype(np.int64)
-        self.table[rows, 1] = (
-            nodes | goes_on[nodes] << _GOES_ON | bits[entries[nodes]] << _GAIN_SHIFT
-        )
+        goes_on[(keys >> 31) - 1] = 1 << _GOES_ON
+        by_node = np.append(gains, 0).astype(np.float32)[entries]
+        marks = goes_on | by_node.view(np.int32).astype(np.int64) << _GAIN_SHIFT
+        table[rows, 1] = nodes | marks[nodes]
+        self.table = WordTable(table, by_node if has_singles else np.empty(0, np.float32))
+        # Backwards, since an index finds the first of equal strings.
+        self._words = Spans(words.codes, words.starts[::-1].copy(), words.stops[::-1].copy())
+        self._gains = np.append(gains[::-1], 0)
+
+    @cached_property
+    def _index(self) -> np.ndarray:
+        return index_spans(self._words)[0]
+
+    def gains_of(self, words: Spans) -> np.ndarray:
+        """Return the gain of each folded word, or 0 if it is not here."""
+        return self._gains[find_spans(self._index, self._words, words)]
+
+    def plus(self, words: Spans, gains: np.ndarray) -> "WeightedLexicon":
+        """Return this lexicon with further words, or with greater gains for some of its own."""
+        own, new = self.gains_of(self._words), np.maximum(gains, self.gains_of(words))
+        return WeightedLexicon(join_spans(self._words, words), np.append(own, new), True)
+
+    def merged(self, other: "WeightedLexicon") -> "WeightedLexicon":
+        return self.plus(other._words, other.gains_of(other._words))
 
     def gains(self, units: Units) -> np.ndarray:
         """Return the greatest gain of each pattern, in a row for each unit and each text's end."""
@@ -68,10 +95,27 @@ class _Matches(NamedTuple):
 
 
 @kernel
-def match_gains(characters: np.ndarray, units: Units, table: np.ndarray, gains: np.ndarray) -> None:
+def match_gains(characters: np.ndarray, units: Units, words: WordTable, gains: np.ndarray) -> None:
     """Grow all matches a unit at a time. Unlike matching word by word, that hardly branches."""
     wide = np.empty((2, len(units.table) + 1), np.int64)
-    _match(characters, units, table, wide, np.empty((3, wide.shape[1]), np.int32), gains)
+    _match(characters, units, words.children, wide, np.empty((3, wide.shape[1]), np.int32), gains)
+    if len(words.alone):
+        _match_singles(characters, units, words, gains)
+
+
+@inlined
+def _match_singles(
+    characters: np.ndarray, units: Units, words: WordTable, gains: np.ndarray
+) -> None:
+    unit = 0
+    for text in range(len(units.lengths)):
+        for _ in range(units.lengths[text]):
+            row, start = unsigned(unit), signed(units.table[unsigned(unit), START])
+            entry = _finish_unit(characters, units, words.children, signed(ROOT), start, row)
+            if entry != ABSENT:
+                gain = splat(words.alone[unsigned(entry & _NODE_MASK)]) * load(_AGREEING, 1)
+                store(gains, unit + text, maximum(load(gains, unit + text), gain))
+            unit += 1
 
 
 @inlined

@@ -11,7 +11,7 @@ import regex
 
 from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Units
-from skhmm._segmentation.user_words import entries_of
+from skhmm._segmentation.word_lists import entries_of
 from skhmm._structures.symbols import to_text
 from skhmm._unicode.characters import (
     CATEGORY,

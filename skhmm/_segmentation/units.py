@@ -27,6 +27,7 @@ from skhmm._unicode.characters import (
     LATIN,
     N_CATEGORIES,
     N_SCRIPTS,
+    N_SPACED,
     NARROW,
     NO_SCRIPT,
     PICTOGRAPH,
@@ -52,7 +53,7 @@ STATE_OF_CUTS = np.array([MIDDLE, BEGIN, END, SINGLE], np.int32)
 
 # A character's kind is ``script * N_CATEGORIES + category``.
 N_KINDS = N_SCRIPTS * N_CATEGORIES
-_COMMA, _POINT = map(ord, ",.")
+_COMMA, _POINT, _WIDE_COMMA, _ZERO, _NINE = map(ord, ",.，09")
 
 
 class Units(NamedTuple):
@@ -176,6 +177,8 @@ def read_units(
                     ):
                         table[n_units - 1, GAP] = JOIN
                         table[max(n_units - 2, first), GAP] = JOIN
+                    elif script == DIGITS and _parts_numbers(codes, start, index):
+                        table[n_units - 1, GAP] = table[max(n_units - 2, first), GAP] = CUT
                 table[unsigned(n_units), START], table[unsigned(n_units), GAP] = index, FREE
                 n_units += 1
                 node, unseen = ROOT, n_symbols + script * N_CATEGORIES + characters[code, CATEGORY]
@@ -210,6 +213,19 @@ def _goes_on_number(
     while end < stop and characters[codes[end], CATEGORY] == DIGIT:
         end += 1
     return end - index == 3
+
+
+@inlined
+def _parts_numbers(codes: np.ndarray, start: int, index: int) -> bool:
+    """Whether a full-width comma follows a narrow digit. A number's own comma is as wide as it."""
+    is_comma = index - 2 >= start and codes[index - 1] == _WIDE_COMMA
+    return is_comma and _ZERO <= codes[index - 2] <= _NINE
+
+
+def is_unspaced(units: Units) -> np.ndarray:
+    """Mark the units that are letters of a script without spaces."""
+    scripts = character_table(units.codes)[units.codes.take(units.table[:, START]), SCRIPT]
+    return (scripts >= N_SPACED) & (scripts < NO_SCRIPT)
 
 
 def folded_spans(units: Units, firsts: np.ndarray | slice, lasts: np.ndarray | slice) -> Spans:

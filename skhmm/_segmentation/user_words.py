@@ -1,60 +1,22 @@
-"""Checking word lists, and forcing the user's words."""
+"""Forcing the user's words."""
 
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 
 from skhmm._numba.compile import kernel, signed, unsigned
 from skhmm._segmentation.units import CUT, GAP, JOIN, START, STOP, Units
+from skhmm._segmentation.word_lists import TAGS_HINT, check_word, entries_of, spell_as
 from skhmm._structures.hashing import ABSENT, empty_table
-from skhmm._structures.spans import Spans
-from skhmm._structures.symbols import spell
 from skhmm._structures.trie import ROOT, Trie, build_trie, child
-from skhmm._unicode.characters import NARROW, character_table
+from skhmm._unicode.characters import NARROW
 from skhmm._validation.checks import describe, is_ordered, lengths_of
 
-# Matching may try each entry at each character, so its length bounds the cost.
-MAX_WORD_LENGTH = 1000
-
 _LINE_BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
-_WORDS = 'words such as ["图书馆"] (skhmm.io.read_words reads a file of them)'
-
-
-def entries_of(words: Any, name: str, wanted: str = _WORDS) -> list[Any]:
-    if (
-        not isinstance(words, Collection)
-        or isinstance(words, str | bytes)
-        or hasattr(type(words), "columns")
-    ):
-        raise TypeError(f"{name} must be a list or a set of {wanted}, got {describe(words)}.")
-    return list(words)
-
-
-def _check_word(word: Any, index: int, name: str) -> str:
-    if not isinstance(word, str):
-        raise TypeError(f"Entry {index} of {name} has {describe(word)}, which is not a string.")
-    # The first line of a file may begin with a byte-order mark.
-    trimmed = unicodedata.normalize("NFC", word.removeprefix("\ufeff").strip())
-    if not 0 < len(trimmed) <= MAX_WORD_LENGTH:
-        raise ValueError(
-            f"Entry {index} of {name} has {describe(word)}; a word must have from 1 to "
-            f"{MAX_WORD_LENGTH:,} characters, whitespace around it aside."
-        )
-    return trimmed
-
-
-def check_lexicon(words: Any) -> list[str]:
-    """Return a lexicon's words. Whitespace always cuts, so it parts an entry into several."""
-    entries = enumerate(entries_of(words, "lexicon"))
-    return " ".join([_check_word(word, index, "lexicon") for index, word in entries]).split()
-
-
-def spell_as(words: Sequence[str], column: int) -> Spans:
-    """Return words in the spelling that a column of the character table gives."""
-    codes, starts, stops = spell([words])
-    return Spans(character_table(codes)[codes, column], starts, stops)
+# A dictionary's word and tag, as in ("微信", "nz"), which nobody means as a split.
+_WORD_AND_TAG = regex.compile(r".*\p{Lo}.* (?:[a-z]{1,4}|NOUN|PROPN|VERB|ADJ|ADV|N[NR])")
 
 
 class Forced(NamedTuple):
@@ -75,13 +37,23 @@ class UserWords:
     """Words that come out whole, or cut as given. Widths do not matter in a match."""
 
     def __init__(self, words: Any) -> None:
+        given = entries_of(words, "user_words")
+        if isinstance(words, Mapping) and any(isinstance(tag, str) for tag in words.values()):
+            raise TypeError(f"user_words takes words, not a mapping to their tags. {TAGS_HINT}")
         entries = [
-            [_check_word(part, index, "user_words") for part in (e if is_ordered(e) else [e])]
-            for index, e in enumerate(entries_of(words, "user_words"))
+            [check_word(part, index, "user_words") for part in (e if is_ordered(e) else [e])]
+            for index, e in enumerate(given)
         ]
         joined = [*map("".join, entries)]
         for index, word in enumerate(joined):
-            _check_word(word, index, "user_words")
+            check_word(word, index, "user_words")
+        for index, parts in enumerate(entries):
+            is_pair = isinstance(given[index], tuple) and len(parts) == 2
+            if is_pair and _WORD_AND_TAG.fullmatch(" ".join(parts)):
+                raise ValueError(
+                    f"Entry {index} of user_words, {describe(given[index])}, looks like a word and "
+                    f"its tag. {TAGS_HINT} To force that split, give it as a list."
+                )
         lengths = lengths_of(joined)
         cuts = np.zeros(lengths.sum(), np.bool_)
         cuts[np.cumsum(lengths_of([part for parts in entries for part in parts])) - 1] = True

@@ -86,3 +86,12 @@ def find_spans(table: np.ndarray, known: Spans, spans: Spans) -> np.ndarray:
     _key_spans(table, known, spans, found)
     find_all(table, found)
     return found
+
+
+def join_spans(first: Spans, second: Spans) -> Spans:
+    shift = len(first.codes)
+    return Spans(
+        np.append(first.codes, second.codes),
+        np.append(first.starts, second.starts + shift),
+        np.append(first.stops, second.stops + shift),
+    )

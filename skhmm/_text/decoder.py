@@ -91,8 +91,8 @@ class TextDecoder:
         # A line break inside a paragraph is a space like any other, and may be inside a word.
         texts = [text.replace("\n", " ").replace("\r", " ") for text in paragraphs]
         units, path = best_labels(self._words, Chunk(texts))
-        starts, stops, lengths = word_spans(as_given(units, texts), path)
         firsts, lasts = word_units(units, path)
+        starts, stops, lengths = word_spans(as_given(units, texts), firsts, lasts)
         edges = units.table[firsts, START], units.table[lasts, STOP]
         spans = Spans(units.codes, *(edge.astype(np.int64) for edge in edges))
         ends = np.flatnonzero(self._sentences.ends(Words(spans, lengths))) + 1

@@ -1,6 +1,6 @@
 """The loops of expectation-maximisation and of self-training, and when they stop."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ class Learnt(NamedTuple):
     n_iter: int
     converged: bool
     log_likelihoods: list[float]
+    new_words: Mapping[str, int] = {}
 
 
 class Schedule(NamedTuple):

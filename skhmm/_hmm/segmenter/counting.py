@@ -6,7 +6,7 @@ import numpy as np
 
 from skhmm._hmm.counts import Counts, CountsView, CountTable, count_windows
 from skhmm._hmm.segmenter.gaps import count_gaps
-from skhmm._hmm.segmenter.recipe import RUNS, WORDS, SegmenterRecipe
+from skhmm._hmm.segmenter.recipe import FEW_ENTRIES, RUNS, WORDS, SegmenterRecipe
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._segmentation.gold import SegmentedTexts
 from skhmm._segmentation.lexicon import WeightedLexicon
@@ -21,6 +21,7 @@ from skhmm._segmentation.units import (
     Units,
     folded_spans,
 )
+from skhmm._segmentation.word_lists import Lexicon
 from skhmm._structures.spans import Spans, index_spans
 from skhmm._structures.symbols import to_codes, to_strings
 from skhmm._unicode.characters import N_SCRIPTS, N_SPACED, SCRIPT, character_table
@@ -97,15 +98,18 @@ def state_chain(
     return chain(units.lengths, weights, steps)
 
 
-def lexicon_gains(occurrences: np.ndarray, recipe: SegmenterRecipe) -> np.ndarray:
-    """Return the gain of each new word, given how often training saw its units, cut otherwise.
+def lexicon_gains(lexicon: Lexicon, occurrences: np.ndarray, recipe: SegmenterRecipe) -> np.ndarray:
+    """Return the gain of each entry, given how often training saw its units.
 
     The longer the list, the less likely any one of its entries is to be meant.
     """
-    return 1 + recipe.lexicon_mass / max(len(occurrences), 100) / (1 + occurrences)
+    mass = recipe.lexicon_mass if lexicon.mass is None else lexicon.mass
+    return 1 + mass / max(len(occurrences), FEW_ENTRIES) / (1 + occurrences)
 
 
-def even_lexicon(words: list[str], recipe: SegmenterRecipe) -> WeightedLexicon:
+def even_lexicon(lexicon: Lexicon, recipe: SegmenterRecipe) -> WeightedLexicon:
     """Return a lexicon for a first-order model, which cannot tell what training says against it."""
-    gains = np.minimum(lexicon_gains(np.zeros(len(words)), recipe), recipe.first_order_gain)
-    return WeightedLexicon(words, gains)
+    gains = np.minimum(
+        lexicon_gains(lexicon, np.zeros(len(lexicon.words)), recipe), recipe.first_order_gain
+    )
+    return WeightedLexicon(lexicon.spelt, gains, True)

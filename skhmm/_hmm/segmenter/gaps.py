@@ -21,19 +21,13 @@ from skhmm._hmm.segmenter.recipe import SPLIT_RUNS, SegmenterRecipe, gap_window
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._segmentation.gold import SegmentedTexts
 from skhmm._segmentation.patterns import impose_patterns
-from skhmm._segmentation.units import END, GAP, JOIN, MIDDLE, START, STOP, Units
+from skhmm._segmentation.units import END, GAP, JOIN, MIDDLE, START, STOP, Units, is_unspaced
 from skhmm._structures.hashing import ABSENT, empty_table, find_all, index_keys, pair_keys, table_of
-from skhmm._unicode.characters import N_SPACED, NO_SCRIPT, SCRIPT, character_table
+from skhmm._unicode.characters import character_table
 
 # The log-odds of a cut inside a run that training never cut, and the greatest of any gap.
 _MOST_LOG_ODDS = 16.0
 _NO_RUNS = empty_table(0)
-
-
-def is_unspaced(units: Units) -> np.ndarray:
-    """Mark the units that are letters of a script without spaces."""
-    scripts = character_table(units.codes)[units.codes.take(units.table[:, START]), SCRIPT]
-    return (scripts >= N_SPACED) & (scripts < NO_SCRIPT)
 
 
 def has_space_after(units: Units) -> np.ndarray:

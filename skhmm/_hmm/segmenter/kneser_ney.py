@@ -1,4 +1,4 @@
-"""The contextual segmenter's tables: a Kneser-Ney trigram model of (unit, state) pairs, and two
+"""The contextual segmenter's tables: a Kneser-Ney trigram model of (unit, state) pairs, and some
 factors that ask outright where words end.
 
 At unit c, after a and b, a *pattern* is four gaps as bits that are set for a cut: 1 before a,
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skhmm._hmm.counts import share, sum_cells
+from skhmm._hmm.segmenter.changes import MOST_MARKS, N_GROUPS, Changes
 from skhmm._hmm.segmenter.recipe import ContextualRecipe
 from skhmm._numba.compile import inlined, uncompiled
 from skhmm._numba.hints import aligned
@@ -26,13 +27,12 @@ _GAP_OF_PAIR = _PAIRS >> 1 & 1
 class TrigramTables(NamedTuple):
     """A pattern's weight is ``(bigram_backoff * unigram + bigram) * backoff + trigram``.
 
-    The two factors, for the classes of a and b and for the gap between them, are multiplied into
-    `backoff` and `trigram`.
+    The factors for a and b and the gap between them are multiplied into `backoff` and `trigram`.
     """
 
     # By pair, `bigram_backoff` as b and then `unigram` as c.
     by_unit: np.ndarray  # float32 (units, 16)
-    classes: np.ndarray  # int32 (units,): a class is 4 * kind + bin
+    classes: np.ndarray  # int32 (units,): numbered by kind, bin and group
     n_classes: int
     bigram_rows: np.ndarray  # a hash table
     # By pair, `bigram` as (b, c) and then `backoff` as (a, b). Unseen bigrams go by their classes.
@@ -63,12 +63,13 @@ def build_tables(
     patterns: np.ndarray,
     counts: np.ndarray,
     kinds: np.ndarray,
+    changes: Changes,
     smoothing: float,
     recipe: ContextualRecipe,
 ) -> TrigramTables:
     """Smooth the counts of distinct (a, b, c, pattern) rows. `kinds` numbers each unit's kind."""
     # The largest table is made last, when the smoothing has freed its own arrays.
-    lower, weights = _smooth(trigrams, patterns, counts, kinds, smoothing, recipe)
+    lower, weights = _smooth(trigrams, patterns, counts, kinds, changes, smoothing, recipe)
     keys = uncompiled(trigram_key)(trigrams[0].astype(np.int64), *trigrams[1:])
     return TrigramTables(*lower, build_entries(keys, patterns, weights))
 
@@ -78,6 +79,7 @@ def _smooth(
     patterns: np.ndarray,
     counts: np.ndarray,
     kinds: np.ndarray,
+    changes: Changes,
     smoothing: float,
     recipe: ContextualRecipe,
 ) -> tuple[tuple[np.ndarray, np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]:
@@ -87,7 +89,11 @@ def _smooth(
     bigram_rows, rows, firsts = index_keys(keys, room=len(keys) // 8)
     bc, ab = rows.reshape(2, -1)
     n_bigrams, n_classes = len(firsts), 4 * n_kinds
-    by_bigram = aligned((n_bigrams + n_classes**2, 16), 0, np.float32)
+    left, right = (
+        np.concatenate(columns)[firsts] for columns in (trigrams[1::-1], trigrams[:0:-1])
+    )
+    # A mark with a group of its own adds a class.
+    by_bigram = aligned((n_bigrams + (n_classes + MOST_MARKS) ** 2, 16), 0, np.float32)
     by_bigram[:, 8:] = 1
 
     discounts = _discount(counts, recipe.discounts, smoothing)
@@ -102,9 +108,6 @@ def _smooth(
     contexts = np.bincount(bc * 8 + (patterns >> 1), np.minimum(counts, 1))
     cells = np.flatnonzero(contexts > 0)
     bigram, pair, counts = cells >> 3, cells & 7, contexts[cells]
-    left, right = (
-        np.concatenate(columns)[firsts] for columns in (trigrams[1::-1], trigrams[:0:-1])
-    )
     b, c, seen = left[bigram], right[bigram], np.minimum(counts, 1)
 
     def by_pair(index: np.ndarray, values: np.ndarray, size: int = n_units) -> np.ndarray:
@@ -117,6 +120,11 @@ def _smooth(
     spare = share(_by_history(discounts.sum(axis=0)), _by_history(steps), 1)
     n_outcomes = np.count_nonzero(before.any(axis=1)) + n_kinds
     unigram = share(before - discounts, _by_history(steps)) + spare * step / n_outcomes
+    states, prior = before.reshape(-1, 4, 2).sum(axis=2), recipe.state_of_unit.backoff
+    odds = (share(states * steps.sum(), states.sum(axis=0)) + prior) / (
+        states.sum(axis=1, keepdims=True) + prior
+    )
+    unigram_odds = odds.repeat(2, axis=1) ** recipe.state_of_unit.power * recipe.backoff_odds
 
     discounts = _discount(counts, recipe.discounts, smoothing)
     totals = _by_history(by_pair(b, counts))
@@ -147,15 +155,23 @@ def _smooth(
         bigram, counts, (recipe.gap.backoff * smoothing * by_kinds).take(kind_pairs, axis=0)
     )
 
-    class_pairs = np.append(classes[left] * n_classes + classes[right], np.arange(n_classes**2))
+    # An unseen bigram goes by the class and the group of each unit.
+    keys, numbers = np.unique(classes * N_GROUPS + changes.groups, return_inverse=True)
+    of_class, of_group = np.divmod(keys, N_GROUPS)
+    unseen = (of_class[:, None] * n_classes + of_class).ravel()
+    class_pairs = np.append(classes[left] * n_classes + classes[right], unseen)
+    by_bigram = by_bigram[: len(class_pairs)]
     by_kinds = by_kinds.reshape(n_kinds, n_kinds, 2).repeat(4, axis=0).repeat(4, axis=1)
-    gaps = np.vstack([gaps, by_kinds.reshape(-1, 2)]).astype(np.float32) ** np.float32(
+    gaps = np.vstack([gaps, by_kinds.reshape(-1, 2)[unseen]]).astype(np.float32) ** np.float32(
         recipe.gap.power
     )
     factors = by_classes.astype(np.float32).take(class_pairs, axis=0) * gaps[:, _GAP_OF_PAIR]
+    at, by_cuts = changes.weights(left, right)
+    factors[at] *= np.tile(by_cuts, 2)
+    factors[n_bigrams:] *= np.tile(changes.by_groups[np.ix_(of_group, of_group)].reshape(-1, 4), 2)
     by_bigram[:, 8:] *= factors
     weights *= factors.ravel().take(histories)
 
     by_unit = aligned((n_units, 16), 0, np.float32)
-    by_unit[:, :8], by_unit[:, 8:] = bigram_backoff, unigram
-    return (by_unit, classes.astype(np.int32), n_classes, bigram_rows, by_bigram), weights
+    by_unit[:, :8], by_unit[:, 8:] = bigram_backoff, unigram * unigram_odds
+    return (by_unit, numbers.astype(np.int32), len(keys), bigram_rows, by_bigram), weights

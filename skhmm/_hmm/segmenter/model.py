@@ -1,6 +1,7 @@
 """The default segmenter: trigram tables and the training words, in a second-order lattice."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,22 +9,26 @@ from skhmm._decoding.interface import SegmentModel
 from skhmm._hmm.classic import additive_transitions
 from skhmm._hmm.counts import CountsView, CountTable
 from skhmm._hmm.model import ContextualHMM
+from skhmm._hmm.segmenter.changes import Changes
 from skhmm._hmm.segmenter.counting import (
     first_characters,
-    lexicon_gains,
     whole_scripts,
 )
 from skhmm._hmm.segmenter.kneser_ney import MAX_UNITS, TrigramTables, build_tables
 from skhmm._hmm.segmenter.lattice import LABELS, WEIGHTS, build_lattice
 from skhmm._hmm.segmenter.recipe import ContextualRecipe
-from skhmm._inference.forward import best_paths
+from skhmm._hmm.segmenter.word_gains import entry_gains, training_gains
+from skhmm._inference.forward import best_paths, log_totals
 from skhmm._inference.lattice import NO_FAINT_STEP, Lattice
 from skhmm._numba.compile import DirectCall, kernel
 from skhmm._numba.vectors import N_LANES
 from skhmm._segmentation.answers import SpeltWords, spell_words
-from skhmm._segmentation.lexicon import WeightedLexicon, match_gains
+from skhmm._segmentation.lexicon import WeightedLexicon, WordTable, match_gains
 from skhmm._segmentation.patterns import find_suspects
 from skhmm._segmentation.units import (
+    FREE,
+    GAP,
+    JOIN,
     N_KINDS,
     START,
     STATE_OF_CUTS,
@@ -33,9 +38,10 @@ from skhmm._segmentation.units import (
     Units,
     read_units,
 )
-from skhmm._segmentation.user_words import Forced, impose_words, spell_as
-from skhmm._structures.hashing import ABSENT, number_rows
-from skhmm._structures.symbols import to_codes, to_strings
+from skhmm._segmentation.user_words import Forced, impose_words
+from skhmm._segmentation.word_lists import Lexicon, spell_as
+from skhmm._structures.hashing import ABSENT
+from skhmm._structures.symbols import to_codes
 from skhmm._unicode.characters import (
     CATEGORY,
     CHARACTERS,
@@ -55,6 +61,8 @@ from skhmm._validation.checks import lengths_of
 _CLASS_SIZE = 1000
 # Ctrl-C waits for a kernel, so more characters than this go through one step at a time.
 _MOST_AT_ONCE = 3_000_000
+# A lattice for this many words stays in the cache.
+_WORDS_AT_ONCE = 4096
 
 # By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
@@ -80,12 +88,19 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
 
         kinds = characters[:, SCRIPT] * N_CATEGORIES + characters[:, CATEGORY]
         kinds = np.concatenate([kinds, np.arange(N_KINDS + 1)])
-        (*trigrams, patterns), counts = self._trigrams(view)
+        (*trigrams, patterns), counts = rows = self._trigrams(view)
+        self.changes = Changes(rows, kinds, recipe)
         # Kinds that training never saw are all one kind.
-        seen = np.bincount(kinds[trigrams[2]], minlength=N_KINDS + 1) > 0
-        kinds = (np.cumsum(seen) * seen)[kinds]
-        self._tables = build_tables(trigrams, patterns, counts, kinds, smoothing, recipe)
-        self._words = WeightedLexicon(*self._training_words(view))
+        is_seen = np.bincount(kinds[trigrams[2]], minlength=N_KINDS + 1) > 0
+        kinds = (np.cumsum(is_seen) * is_seen)[kinds]
+        self._tables = build_tables(
+            trigrams, patterns, counts, kinds, self.changes, smoothing, recipe
+        )
+        words = view.vocabulary("words")
+        [numbers], weights = view.relative_rows("words")
+        weights = np.bincount(numbers, weights, len(words))
+        gains = training_gains(self.alphabet.read(words), weights, rows, recipe)
+        self.words: WeightedLexicon = WeightedLexicon(spell_as(words, FOLDED), gains)
         self.transitions = additive_transitions(view.label_pairs(True), legal, recipe.step_count)
         self._call = DirectCall()
 
@@ -101,35 +116,31 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
             return rows
         return CountTable.joined([rows.select(~changed), rows.select(changed).summed()])
 
-    def _training_words(self, view: CountsView) -> tuple[list[str], np.ndarray]:
-        words = list(view.vocabulary("words"))
-        [numbers], counts = view.relative_rows("words")
-        counts = np.bincount(numbers, counts, len(words))
-        lengths = np.minimum(self.alphabet.read(words).lengths, self._recipe.long_word)
-        return words, self._recipe.word_gain ** ((lengths + 1) * np.minimum(counts, 1))
+    def weighted_lexicon(self, lexicon: Lexicon, view: CountsView) -> WeightedLexicon:
+        """Add a lexicon to the training words. An entry that is one of those gains twice."""
+        units = self.alphabet.read(lexicon.words)
+        log_weights = partial(self._log_weights, units)
+        gains = entry_gains(lexicon, units, log_weights, self._trigrams(view), self._recipe)
+        gains *= np.maximum(self.words.gains_of(lexicon.spelt), 1)
+        return self.words.plus(lexicon.spelt, gains)
 
-    def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:
-        """Add a lexicon to the training words, which keep the gains that they have."""
-        known, known_gains = self._training_words(view)
-        new = sorted({*to_strings(spell_as(words, FOLDED))}.difference(known))
-        units = self.alphabet.read(new)
-        symbols, owners = units.table[:, SYMBOL], np.arange(len(new)).repeat(units.lengths)
-        places = np.arange(len(symbols)) - (np.cumsum(units.lengths) - units.lengths)[owners]
-        columns, counts = self._trigrams(view)
-        # A word has been seen at most as often as its one bigram, or its rarest trigram.
-        occurrences = np.full(len(new), np.inf)
-        for width, ends in ((2, (places == 1) & (units.lengths[owners] == 2)), (3, places >= 2)):
-            at = np.flatnonzero(ends)
-            both = [np.append(columns[2 - back], symbols[at - back]) for back in range(width)]
-            numbers, firsts = number_rows(*both)
-            totals = np.bincount(numbers[: len(counts)], counts, len(firsts))
-            np.minimum.at(occurrences, owners[at], totals[numbers[len(counts) :]])
-        gains = np.append(known_gains, lexicon_gains(occurrences, self._recipe))
-        return WeightedLexicon(known + new, gains)
+    def _log_weights(self, words: Units) -> np.ndarray:
+        """Return the log-weight of each word as a text of its own, and whole."""
+        table, firsts, parts = words.table.copy(), np.append(0, np.cumsum(words.lengths)), []
+        table[table[:, GAP] == FREE, GAP] = JOIN
+        for start in range(0, len(words.lengths), _WORDS_AT_ONCE):
+            lengths = words.lengths[start : start + _WORDS_AT_ONCE]
+            some = table[firsts[start] : firsts[start + len(lengths)]]
+            # The spelling of the words is weighed here, and their gains apart.
+            steps = np.ones((len(some) + len(lengths), N_LANES), np.float32)
+            parts.append(log_totals(self._lattice(lengths, some, steps)))
+        return np.concatenate(parts)
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
-        steps = (lexicon or self._words).gains(units)
-        bounds, layers = build_lattice(self._tables, units.lengths, units.table, steps)
+        return self._lattice(units.lengths, units.table, (lexicon or self.words).gains(units))
+
+    def _lattice(self, lengths: np.ndarray, table: np.ndarray, steps: np.ndarray) -> Lattice:
+        bounds, layers = build_lattice(self._tables, lengths, table, steps)
         return Lattice(bounds, layers, LABELS, WEIGHTS, steps.ravel())
 
     def best_words(
@@ -139,7 +150,7 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
         if len(text) > _MOST_AT_ONCE:
             return None
         codes, sizes = to_codes(text), lengths_of(texts)
-        words = (lexicon or self._words).table
+        words = (lexicon or self.words).table
         model = self.alphabet.rules, words, self._tables, LABELS, WEIGHTS
         return self._call(_segment, *model, forced, CHARACTERS, codes, sizes, separator)
 
@@ -161,7 +172,7 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
 @kernel
 def _segment(
     rules: Rules,
-    lexicon: np.ndarray,
+    lexicon: WordTable,
     tables: TrigramTables,
     labels: np.ndarray,
     weights: np.ndarray,

@@ -19,6 +19,9 @@ TRIGRAMS = Window("emissions", symbols_and_labels(-2, -1, 0))
 RUNS = Window("runs", symbols_and_labels(0), slides=False)
 WORDS = Window("words", (("words", 0),), slides=False)
 
+# A shorter lexicon counts as one of this length.
+FEW_ENTRIES = 100
+
 
 def gap_window(context: str) -> Window:
     """The hash of a context's parent, its own, and the state E for a cut or M for a join."""
@@ -97,17 +100,31 @@ class ContextualRecipe(SegmenterRecipe):
     ALWAYS = (TRIGRAMS, TRANSITIONS, RUNS, WORDS)
 
     # Kneser-Ney's discounts of a count of 1 and of 2 or more; the same for single units.
-    discounts: tuple[float, float] = (0.95, 1.6)
-    unit_discounts: tuple[float, float] = (0.7, 0.7)
+    discounts: tuple[float, float] = (0.95, 1.45)
+    unit_discounts: tuple[float, float] = (0.7, 0.9)
     step_count: float = 0.3  # The pseudo-count of a step between states.
     # In the back-off from a bigram: how much likelier the first unit makes a step.
-    step_after_unit: Factor = Factor(TRIGRAMS, power=2.0, backoff=12.0)
-    gap: Factor = Factor(TRIGRAMS, power=0.85, backoff=0.25)  # P(cut | the units on each side)
+    step_after_unit: Factor = Factor(TRIGRAMS, power=2.25, backoff=12.0)
+    gap: Factor = Factor(TRIGRAMS, power=0.9, backoff=0.18)  # P(cut | the units on each side)
     # How much likelier two units' classes make their states. Units are classed by kind, and by
     # how often they are a word alone.
-    classes: Factor = Factor(TRIGRAMS, power=0.35, backoff=8.0)
+    classes: Factor = Factor(TRIGRAMS, power=0.4, backoff=8.0)
     alone_bins: tuple[float, float, float] = (0.05, 0.15, 0.4)
-    cut_odds: float = 0.65
-    # A training word's gain is this, to the power of its length (up to `long_word`) plus one.
-    word_gain: float = 1.35
+    # Where the script changes, or beside a mark: how seldom such a gap was cut, or joined. A
+    # bigram's own counts are drawn by `change_count` towards those of its groups.
+    change: Factor = Factor(TRIGRAMS, power=2.0, backoff=100.0)
+    change_count: float = 20.0
+    cut_odds: float = 0.7
+    # In the back-off from a bigram: how much likelier the second unit makes its own state.
+    state_of_unit: Factor = Factor(TRIGRAMS, power=0.3, backoff=4.0)
+    # And a weight for each pair of states: MM, BM, EB, SB, ME, BE, ES and SS. What is new in a
+    # text is more often a long word, and less often a row of short ones, than back-off expects.
+    backoff_odds: tuple[float, ...] = (2.3, 2.5, 1.4, 1.6, 1.1, 1.4, 2.1, 1.05)
+    # A training word's gain is the cube of `word_gain`, times `length_gain` for each unit after
+    # the second, up to `long_word`.
+    word_gain: float = 1.47
+    length_gain: float = 1.38
     long_word: int = 6
+    # P(a training word | its units)
+    reliability: Factor = Factor(WORDS, power=0.7, backoff=1.0)
+    count_weight: float = 0.5  # Of a word's share of a lexicon's counts, beside the model's own.

@@ -6,7 +6,7 @@ import numpy as np
 
 from skhmm._hmm.counts import CountsView
 from skhmm._hmm.segmenter.counting import even_lexicon, state_chain
-from skhmm._hmm.segmenter.gaps import GapModel, has_space_after, is_unspaced
+from skhmm._hmm.segmenter.gaps import GapModel, has_space_after
 from skhmm._hmm.segmenter.model import ContextualSegmenter
 from skhmm._hmm.segmenter.recipe import ContextualRecipe
 from skhmm._inference.forward import log_totals
@@ -14,8 +14,20 @@ from skhmm._inference.lattice import Lattice, chain_steps
 from skhmm._inference.posteriors import posteriors
 from skhmm._segmentation.answers import SpeltWords
 from skhmm._segmentation.lexicon import WeightedLexicon
-from skhmm._segmentation.units import BEGIN, CUT, END, FREE, GAP, MIDDLE, SINGLE, STATES, Units
+from skhmm._segmentation.units import (
+    BEGIN,
+    CUT,
+    END,
+    FREE,
+    GAP,
+    MIDDLE,
+    SINGLE,
+    STATES,
+    Units,
+    is_unspaced,
+)
 from skhmm._segmentation.user_words import Forced
+from skhmm._segmentation.word_lists import Lexicon
 
 
 class SpaceAwareSegmenter(ContextualSegmenter):
@@ -60,7 +72,7 @@ class SpaceAwareSegmenter(ContextualSegmenter):
         totals = log_totals(self._trigram_lattice(read)) if self.gaps else totals
         return super().log_likelihoods(read, lengths, totals)
 
-    def weighted_lexicon(self, words: list[str], view: CountsView) -> WeightedLexicon:
+    def weighted_lexicon(self, lexicon: Lexicon, view: CountsView) -> WeightedLexicon:
         if self.gaps is None:
-            return super().weighted_lexicon(words, view)
-        return even_lexicon(words, self._recipe)
+            return super().weighted_lexicon(lexicon, view)
+        return even_lexicon(lexicon, self._recipe)
