@@ -5,7 +5,7 @@ from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
 extras = project["optional-dependencies"]
-used = (extras[name] for name in ("plot", "datasets", "dask", "test"))
+used = (extras[name] for name in ("plot", "datasets", "arrow", "dask", "test"))
 for requirements in (project["dependencies"], *used):
     for name, _, version in (requirement.partition(">=") for requirement in requirements):
         if version:

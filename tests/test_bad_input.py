@@ -218,6 +218,7 @@ def test_swapped_arguments_are_refused_at_once(model):
         HMMTagger(model=model).fit([["N"] * 5001], words)
 
 
+@pytest.mark.parametrize("model", ["contextual"])
 def test_sentences_that_are_too_long(tagger, segmenter):
     with refused("Sentence 1 has 2,000,001 tokens, and the limit"):
         tagger.predict([["a"], ["a"] * 2_000_001])

@@ -24,7 +24,7 @@ from skhmm._inference.posteriors import posteriors
 from skhmm._inference.scores import to_weights
 from skhmm._numba.compile import inlined, kernel, unsigned
 from skhmm._structures.hashing import index_keys, mix
-from skhmm._validation.checks import batch_cuts
+from skhmm._validation.packed import batch_cuts
 
 # The label of a position whose tag is not known.
 UNKNOWN = -1

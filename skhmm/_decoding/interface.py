@@ -14,11 +14,15 @@ from skhmm._validation.checks import Rows
 
 # Fixed labels are a row for each position, of those that it may have. A row of this leaves it free.
 UNFIXED = -1
+MAX_TOKENS = 2_000_000
+# The probability that a token's pruned tags share.
+PRUNED_SHARE = 1e-3
 
 
 class TagModel(Protocol):
     legal: np.ndarray  # (K + 1, K + 1), as `legal_steps` gives it
     prunes: bool  # Whether some legal tags are no candidates.
+    max_length: int = MAX_TOKENS
 
     def read(self, rows: Rows, first: int) -> Any:
         """Check tokens and turn them into arrays; `first` numbers the rows in errors."""
@@ -33,6 +37,10 @@ class TagModel(Protocol):
 
         Each return to Python costs a short call much of its time, and makes a thread wait.
         """
+        return None
+
+    def marginals(self, rows: Rows) -> np.ndarray | None:
+        """Like `best_path`, for the marginals. The pruned tags have their share."""
         return None
 
 

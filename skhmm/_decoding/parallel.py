@@ -11,7 +11,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from skhmm._decoding.decoders import Chunk, Decoder
 from skhmm._decoding.tasks import Task, best
 from skhmm._numba.compile import interruptible
-from skhmm._validation.checks import batch_cuts, lengths_of
+from skhmm._validation.checks import lengths_of, total_length
+from skhmm._validation.packed import batch_cuts
 
 # Starting and joining workers takes about as long as decoding this many chunks.
 _CHUNKS_PER_WORKER = 16
@@ -34,10 +35,10 @@ def run(
     """
     items = sentences.items
     chunk_size = max(decoder.chunk_size // max(cost // 2, 1), 1)
-    if len(items) < chunk_size and sum(map(len, items)) < chunk_size:
+    if len(items) < chunk_size and total_length(items) < chunk_size:
         return (fold or list)(task(decoder, sentences))
     lengths = lengths_of(items)
-    limit = min(decoder.max_length, 10 * decoder.max_length // cost)
+    limit = decoder.max_length if cost == 1 else min(decoder.max_length, decoder.max_ranked // cost)
     for index in np.flatnonzero(lengths > limit)[:1]:
         raise ValueError(
             f"Sentence {index} has {lengths[index]:,} {decoder.unit}, and the limit for this "
@@ -80,7 +81,9 @@ def _work(
     results = chain.from_iterable(task(decoder, chunk) for chunk in chunks)
     if fold is not None:
         return fold(results)
-    return _poured(results, len(share.items)) if task is best else list(results)
+    n_rows = len(share.items)
+    # Rows that fill a chunk each are too few to trouble the collector, and too long to copy.
+    return _poured(results, n_rows) if task is best and n_rows >= len(cuts) else list(results)
 
 
 def _poured(rows: Iterable[list[Any]], n_rows: int) -> list[list[Any]]:

@@ -65,7 +65,7 @@ def _marginals(
 
 
 def marginals(decoder: Decoder, chunk: Chunk) -> list[Any]:
-    return _solve(_marginals, decoder, chunk)
+    return decoder.probabilities_at_once(chunk) or _solve(_marginals, decoder, chunk)
 
 
 def overlapping(decoder: Any, chunk: Chunk) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,7 +17,10 @@ from skhmm._estimators.live import Reading
 from skhmm._persistence.format import damage_in, load, save
 from skhmm._persistence.states import Packed
 from skhmm._structures.once import lock_of
-from skhmm._validation.checks import Symbol, check_n_jobs, check_number
+from skhmm._validation.checks import Symbol, check_n_jobs, check_number, total_length
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 MAX_NBEST = 10_000
 # The most probabilities that one call returns, at eight bytes each.
@@ -144,6 +147,23 @@ class ChainEstimator(BaseEstimator):
         integers = all(isinstance(tag, int) and abs(tag) < 2**63 for tag in classes)
         return np.array(classes, dtype=np.int64 if integers else object)
 
+    def predict_arrow(self, X: Any) -> "pa.LargeListArray":
+        """Return the answers of `predict` as an Arrow array. Needs the arrow extra.
+
+        Parameters
+        ----------
+        X : Arrow array, polars or pandas column, or list of sentences
+            As for `predict`. From Arrow to Arrow, no Python object is made for a token or a word.
+
+        Returns
+        -------
+        pyarrow.LargeListArray
+            Each sentence's tags or words. A (word, tag) pair is a struct with those two fields.
+        """
+        from skhmm._decoding.arrow import decode_to_arrow
+
+        return decode_to_arrow(self._decoder(), self._sentences(X), check_n_jobs(self.n_jobs))
+
     def predict_proba(self, X: Any) -> list[np.ndarray]:
         """Return the probability of each class at each position, given the whole sentence.
 
@@ -158,7 +178,7 @@ class ChainEstimator(BaseEstimator):
             A position is a token or, for a segmenter, a character. Whitespace is in state S.
         """
         decoder, sentences = self._decoder(), self._sentences(X)
-        size = sum(map(len, sentences.items))
+        size = total_length(sentences.items)
         if size * decoder.n_labels > MAX_PROBABILITIES:
             raise ValueError(
                 f"{size:,} {decoder.unit} times {decoder.n_labels:,} classes is over the limit "

@@ -26,6 +26,7 @@ from skhmm._numba.compile import interruptible
 from skhmm._segmentation.units import STATES
 from skhmm._validation.checks import check_number, check_weights, describe, lengths_of
 from skhmm._validation.gold import MAX_TAGS, require_sentences
+from skhmm._validation.packed import IntegerRows
 
 # The iterations that "auto" stands for when no labelled counts hold the model in place.
 _FREE_ITERATIONS = 100
@@ -325,9 +326,10 @@ def _new_cuts(template: HMMSegmenter, texts: Chunk, state: HMMState) -> list[Any
 def _count_symbols(model: HiddenMarkovModel, sentences: Any, weights: np.ndarray) -> HMMState:
     """Check the raw sentences and count their symbols, under labels that mean nothing."""
     if isinstance(model, HMMSegmenter):
-        rows = [[text] if text else [] for text in sentences]
+        rows: Any = [[text] if text else [] for text in sentences]
     else:
-        rows = [[""] * len(sentence) for sentence in sentences]
+        lengths = lengths_of(sentences)
+        rows = IntegerRows(np.zeros(lengths.sum(), np.int8), lengths)
     counted = type(model)(model="classic")._counted(sentences, rows, weights)
     return (
         counted

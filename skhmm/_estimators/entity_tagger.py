@@ -164,6 +164,23 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
                 confidences[index].append(confidence)
         return (entities, confidences) if return_confidence else entities
 
+    def predict_arrow(self, X: Any) -> Any:
+        """Return the entities as an Arrow array. Needs the arrow extra.
+
+        Parameters
+        ----------
+        X : Arrow array, polars or pandas column, or list
+            The texts, as for `predict`.
+
+        Returns
+        -------
+        pyarrow.LargeListArray
+            The entities of each text, as structs with the fields start, end and label.
+        """
+        from skhmm._decoding.arrow import ENTITIES, pa
+
+        return pa.array(self.predict(X), ENTITIES)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return F1 over the entities. The parameters are those of `fit`."""
         texts, entities = _read_labelled(X, y, may_overlap=True)

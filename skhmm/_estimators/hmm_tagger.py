@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from skhmm._decoding.decoders import MAX_NODES, MAX_TOKENS
+from skhmm._decoding.decoders import MAX_NODES
+from skhmm._decoding.interface import MAX_TOKENS
 from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.tagging import Tagger
 from skhmm._hmm.classic import ClassicTagger, counts_of_tables
@@ -17,7 +18,14 @@ from skhmm._hmm.recipe import Recipe
 from skhmm._hmm.state import HMMConfig, HMMState
 from skhmm._hmm.tagger.counting import count_tagged
 from skhmm._hmm.tagger.model import ContextualTagger
-from skhmm._validation.checks import Symbol, as_list, check_number, check_symbols, describe
+from skhmm._validation.checks import (
+    Symbol,
+    as_list,
+    check_number,
+    check_symbols,
+    describe,
+    pack_rows,
+)
 from skhmm._validation.gold import check_tag_count, read_tagged
 from skhmm._validation.schemes import check_scheme
 from skhmm._validation.symbols import normalised, number_symbols
@@ -76,7 +84,7 @@ class HMMTagger(Tagger, HiddenMarkovModel):
         self, model: type[HMM], recipe: Recipe, X: Any, y: Any, sample_weight: Any
     ) -> HMMState:
         try:
-            gold = read_tagged(X, y, sample_weight)
+            gold = read_tagged(pack_rows(X, "X"), pack_rows(y, "y", nulls=True), sample_weight)
         except TypeError as error:
             if not re.match(r"Sentence \d+ of y (has|is) None", str(error)):
                 raise

@@ -12,7 +12,7 @@ from skhmm._scoring import span_f1
 from skhmm._segmentation.patterns import check_patterns
 from skhmm._segmentation.user_words import UserWords
 from skhmm._segmentation.word_lists import check_lexicon
-from skhmm._validation.checks import check_texts, describe
+from skhmm._validation.checks import check_texts, describe, lazy_texts
 from skhmm._validation.gold import read_words
 from skhmm._validation.words import check_spelling
 
@@ -30,7 +30,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
 
     def _sentences(self, X: Any) -> Chunk:
-        return Chunk(check_texts(X))
+        return Chunk(lazy_texts(X))
 
     def _new_decoder(self, state: Any, **live: Any) -> SegmentDecoder:
         lexicon, ready = live["lexicon"], self._ready

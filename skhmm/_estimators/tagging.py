@@ -18,6 +18,7 @@ from skhmm._validation.checks import (
     check_same_lengths,
     check_symbols,
     describe,
+    pack_rows,
     split_pairs,
 )
 from skhmm._validation.gold import is_cut_otherwise
@@ -29,7 +30,7 @@ class Tagger(ChainEstimator):
     _LIVE: ClassVar[Mapping[str, Callable[[Any], object]]] = {"user_tags": check_user_tags}
 
     def _sentences(self, X: Any) -> Chunk:
-        return Chunk(check_rows(X, "X"))
+        return Chunk(check_rows(pack_rows(X, "X"), "X"))
 
     def _new_decoder(self, state: FittedState, **live: Any) -> TagDecoder:
         user_tags = UserTags(live["user_tags"], state.classes) if live["user_tags"] else None
@@ -57,7 +58,7 @@ class Tagger(ChainEstimator):
             (token, tag) pairs if the tagger was fitted on pairs.
         """
         decoder = self._decoder()
-        rows = check_rows(X, "X")
+        rows = check_rows(pack_rows(X, "X"), "X")
         labels = None if fixed is None else self._fixed_labels(decoder, rows, fixed)
         return self._run(tasks.best, decoder, Chunk(rows, 0, labels))
 

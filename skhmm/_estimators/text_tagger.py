@@ -167,6 +167,23 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
         """
         return Predictions(self._decoder().decode(check_texts(X), check_n_jobs(self.n_jobs), False))
 
+    def predict_arrow(self, X: Any) -> Any:
+        """Return the answers of `predict` as an Arrow array. Needs the arrow extra.
+
+        Parameters
+        ----------
+        X : Arrow array, polars or pandas column, or list of str
+            The texts.
+
+        Returns
+        -------
+        pyarrow.LargeListArray
+            The sentences of each text, each a list of structs with the fields word and tag.
+        """
+        from skhmm._text.arrow import tag_to_arrow
+
+        return tag_to_arrow(self._decoder(), check_texts(X), check_n_jobs(self.n_jobs))
+
     def predict_spans(self, X: Any) -> list[list[list[tuple[int, int, Symbol]]]]:
         """Return the same with (start, end, tag) for each word: ``text[start:end] == word``.
 

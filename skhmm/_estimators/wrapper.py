@@ -58,6 +58,10 @@ class HMMWrapper(MetaEstimatorMixin, BaseEstimator):
         """Return the likeliest tags or words of each sentence. A tagger also takes `fixed`."""
         return self._reader_of(X).predict(X, **params)
 
+    def predict_arrow(self, X: Any) -> Any:
+        """Return the answers of `predict` as an Arrow array. Needs the arrow extra."""
+        return self._reader_of(X).predict_arrow(X)
+
     def predict_proba(self, X: Any) -> list[np.ndarray]:
         """Return the probability of each class at each position, given the whole sentence."""
         return self._reader_of(X).predict_proba(X)

@@ -26,10 +26,11 @@ from skhmm._segmentation.units import CUT, FREE, GAP, JOIN, SYMBOL, Alphabet, Un
 from skhmm._segmentation.word_lists import Lexicon
 from skhmm._structures.hashing import ABSENT
 from skhmm._structures.spans import Spans, find_spans, index_spans
-from skhmm._structures.symbols import join_tokens, spell, split_at_nul
+from skhmm._structures.symbols import join_tokens, spell, with_ends
 from skhmm._unicode.characters import CHARACTERS, Characters, is_ready
 from skhmm._unicode.tokens import spell_tokens
-from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
+from skhmm._validation.checks import Rows, Symbol, check_symbols, describe, lengths_of, total_length
+from skhmm._validation.packed import PIECE, IntegerRows, pieces_of
 
 # Below the log of any step times any emission, even if both are the least positive float.
 _LEAST_LOG = -1500.0
@@ -172,7 +173,7 @@ def _emissions(tables: _Sparse, symbols: np.ndarray) -> np.ndarray:
 
 class ClassicTagger(ClassicTables, TagModel):
     default_recipe = Recipe()
-    prunes = False
+    prunes, max_length = False, 100_000_000
 
     def __init__(
         self, view: CountsView, legal: np.ndarray, smoothing: float, recipe: Recipe
@@ -183,24 +184,40 @@ class ClassicTagger(ClassicTables, TagModel):
         self._call, self._is_closed = DirectCall(), smoothing == 0
 
     def best_path(self, rows: Rows) -> np.ndarray | None:
-        # Only `read` warns of unseen symbols.
-        codes = None if self._is_closed else join_tokens(rows)
-        if codes is None:
-            return None
+        # Only `read` warns of unseen symbols, and it is the quicker way for what it takes in bulk.
         lengths = lengths_of(rows)
-        return self._call(
-            _tag, self._table, self._words, self._weights, self._steps, CHARACTERS, codes, lengths
-        )
+        is_bulk = type(rows) is IntegerRows or total_length(rows) > PIECE
+        spans = None if self._is_closed or is_bulk else join_tokens(rows)
+        model = self._table, self._words, self._weights, self._steps
+        return spans and self._call(_tag, *model, CHARACTERS, *spans, lengths)
 
     def read(self, rows: Rows, first: int) -> np.ndarray:
-        symbols = find_spans(self._table, self._words, spell_tokens(rows, first))
+        symbols = self._look_up(rows, first)
         if self._is_closed and symbols.min(initial=0) == ABSENT:
             _warn_of_unseen(rows, first, int(symbols.argmin()))
         return symbols
 
+    def _look_up(self, rows: Rows, first: int) -> np.ndarray:
+        if type(rows) is IntegerRows and (few := rows.few_values()) is not None:
+            return self._find(IntegerRows(few, np.array([len(few)])), first).take(rows.tokens)
+        if total_length(rows) <= PIECE:
+            return self._find(rows, first)
+        # Spelt all at once, a long sequence would take more memory than its lattice.
+        try:
+            return np.concatenate([self._find(piece, first) for piece in pieces_of(rows)])
+        except TypeError:
+            check_symbols(rows, "X", "token", first=first)  # It names the right place.
+            raise
+
+    def _find(self, rows: Rows, first: int) -> np.ndarray:
+        return find_spans(self._table, self._words, spell_tokens(rows, first))
+
     def lattice(
         self, tokens: np.ndarray, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
+        if fixed is None and not relaxed and 2 * self.n_symbols < len(tokens):
+            # The positions of one symbol share their nodes, and so do the unseen ones.
+            return chain(lengths, *self.weights(np.arange(self.n_symbols + 1), False), tokens)
         nodes, steps = self.weights(tokens, relaxed)
         return chain(lengths, fix_labels(nodes, fixed), steps)
 
@@ -227,14 +244,16 @@ def _tag(
     steps: np.ndarray,
     characters: Characters,
     codes: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
     lengths: np.ndarray,
 ) -> np.ndarray | None:
     """Declines a token with a NUL, text that is not ready, and a sentence with no path."""
-    spans = Spans(codes, *split_at_nul(codes))
+    spans = Spans(codes, *with_ends(codes, starts, stops))
     if len(spans.starts) != lengths.sum() or not is_ready(characters, codes):
         return None
     weights = _emissions(emissions, find_spans(table, words, spans))
-    path, log_weights = best_paths(Lattice(*chain_fields(lengths, weights, steps)))
+    path, log_weights = best_paths(Lattice(*chain_fields(lengths, weights, steps, lengths[:0])))
     return None if any_dead_end(log_weights) else path
 
 

@@ -17,6 +17,7 @@ LEAST_WEIGHT = 1e-60
 MAX_LAYER = MAX_MARK + 1
 
 NO_FAINT_STEP = 2**62
+_OWN_ROWS = np.empty(0, np.int64)
 
 
 class Lattice(NamedTuple):
@@ -96,34 +97,38 @@ def chain_table(steps: np.ndarray, n_labels: int) -> np.ndarray:
     return table.reshape(n_labels + 1, -1)
 
 
-def chain(lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray) -> Lattice:
+def chain(
+    lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray, rows: np.ndarray = _OWN_ROWS
+) -> Lattice:
     """Return the first-order lattice in which every label is a candidate at every position.
 
     `weights` is (positions + 1, labels). Its spare last row is overwritten to hold the end node.
+    To share nodes, `rows` gives each position's row of `weights`; -1 is the one before the spare.
     """
-    return Lattice(*chain_fields(lengths, weights, steps))
+    return Lattice(*chain_fields(lengths, weights, steps, rows))
 
 
 @kernel
 def chain_fields(
-    lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray
+    lengths: np.ndarray, weights: np.ndarray, steps: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
-    n_positions, width = weights.shape[0] - 1, weights.shape[1]
+    n_rows, width = weights.shape[0] - 1, weights.shape[1]
     bounds = layer_bounds(lengths)
     layers = np.empty((bounds[-1], 5), np.int32)
     labels = np.empty(weights.size, np.int32)
-    for position in range(n_positions + 1):
+    for row in range(n_rows + 1):
         for label in range(width):
-            labels[unsigned(position * width + label)] = label
-    weights[n_positions, 0] = 1.0
+            labels[unsigned(row * width + label)] = label
+    weights[n_rows, 0] = 1.0
     start, end, empty = width * width, width * (width + 1), width * (width + 2)
     for sentence in range(len(lengths)):
         first, last = bounds[sentence], bounds[sentence + 1] - 1
         fan_in, step = 1, start
         for layer in range(first, last):
-            set_layer(layers, layer, fan_in, 1, width, (layer - sentence) * width, step)
+            row = rows[unsigned(layer - sentence)] if len(rows) else layer - sentence
+            set_layer(layers, layer, fan_in, 1, width, (row + (row < 0) * n_rows) * width, step)
             fan_in, step = width, 0
-        set_layer(layers, last, fan_in, 1, 1, n_positions * width, end if last > first else empty)
+        set_layer(layers, last, fan_in, 1, 1, n_rows * width, end if last > first else empty)
     first_faint = NO_FAINT_STEP
     for step in range(len(steps)):
         first_faint = min(first_faint, step if steps[step] < 0 else NO_FAINT_STEP)

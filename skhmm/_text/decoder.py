@@ -35,23 +35,29 @@ class Located(NamedTuple):
     n_sentences: np.ndarray  # of each paragraph
 
 
+def paragraphs_of(texts: Sequence[str]) -> tuple[list[str], list[int], list[int]]:
+    """Return all the paragraphs, where each starts in its text, and how many each text has."""
+    paragraphs: list[str] = []
+    offsets, counts = [], []
+    for text in texts:
+        stops = [] if text.isprintable() else [*map(re.Match.end, BLANK_LINE.finditer(text))]
+        paragraphs += map(text.__getitem__, map(slice, [0, *stops], [*stops, None]))
+        offsets += [0, *stops]
+        counts.append(1 + len(stops))
+    return paragraphs, offsets, counts
+
+
 class TextDecoder:
     unit, max_length = "characters", 2**62
     chunk_size = 32_768  # Three models in a row have a large cost for each call.
 
     def __init__(self, words: SegmentDecoder, sentences: SentenceModel, tags: TagDecoder) -> None:
         self._words, self._sentences, self._tags = words, sentences, tags
-        self._classes = np.array(tags.classes, object)
+        self.classes = np.array(tags.classes, object)
 
     def decode(self, texts: Sequence[str], n_jobs: int | None, as_spans: bool) -> list[list[Any]]:
         """Return the sentences of each text, of (word, tag) or else of (start, end, tag)."""
-        paragraphs: list[str] = []
-        offsets, counts = [], []
-        for text in texts:
-            stops = [] if text.isprintable() else [*map(re.Match.end, BLANK_LINE.finditer(text))]
-            paragraphs += map(text.__getitem__, map(slice, [0, *stops], [*stops, None]))
-            offsets += [0, *stops]
-            counts.append(1 + len(stops))
+        paragraphs, offsets, counts = paragraphs_of(texts)
         task = _Task(np.array(offsets, np.int64) if as_spans else None)
         found = iter(run(task, self, Chunk(paragraphs), n_jobs))  # type: ignore[arg-type]
         if len(paragraphs) == len(texts):
@@ -109,7 +115,7 @@ class TextDecoder:
         if offsets is None:
             words = self._pairs("".join(texts), starts, stops, found.labels)
         else:
-            tags = self._classes.take(found.labels).tolist()
+            tags = self.classes.take(found.labels).tolist()
             words = list(zip(starts.tolist(), stops.tolist(), tags, strict=True))
         return split(split(words, found.n_words.tolist()), found.n_sentences.tolist())
 
@@ -118,9 +124,9 @@ class TextDecoder:
     ) -> list[Any]:
         """Making strings and tuples costs most, so equal pairs of a word and a tag share one."""
         words = index_spans(Spans(to_codes(text), starts, stops))[1]
-        _, numbers, firsts = index_keys(words * len(self._classes) + labels)
+        _, numbers, firsts = index_keys(words * len(self.classes) + labels)
         edges = zip(starts.take(firsts).tolist(), stops.take(firsts).tolist(), strict=True)
-        tags = self._classes.take(labels.take(firsts)).tolist()
+        tags = self.classes.take(labels.take(firsts)).tolist()
         pairs = zip([text[start:stop] for start, stop in edges], tags, strict=True)
         return np.fromiter(pairs, object, len(firsts)).take(numbers).tolist()
 
@@ -137,6 +143,6 @@ def _tokens(units: Units, rows: PackedRows) -> Rows:
     """Return the words for the tagger, which knows one space inside a word but not two."""
     starts, stops = units.table[1:, START], units.table[:-1, STOP]
     wide = stops[starts > stops + 1]
-    if np.any(rows.spans.stops[np.searchsorted(rows.spans.stops, wide)] != wide):
+    if np.any(rows.tokens.stops[np.searchsorted(rows.tokens.stops, wide)] != wide):
         return [[" ".join(word.split()) for word in row] for row in rows]
     return rows

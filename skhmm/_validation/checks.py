@@ -1,12 +1,17 @@
 """Checks on the nesting, types and lengths of input. Every error names its sentence."""
 
 import reprlib
+import sys
 from collections.abc import Iterable, Mapping, Sequence, Set, Sized
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+
+from skhmm._validation.packed import IntegerRows, is_flat
 
 Symbol = str | int
 Rows = Sequence[Sequence[Any]]
@@ -22,15 +27,44 @@ def describe(value: object) -> str:
 
 def lengths_of(items: Sequence[Sized]) -> np.ndarray:
     """Return the length of each item."""
-    if hasattr(items, "packed_lengths"):  # PackedRows
+    if hasattr(items, "packed_lengths"):
         return items.packed_lengths
     return np.fromiter(map(len, items), np.int64, len(items))
 
 
-def batch_cuts(lengths: np.ndarray, size: int) -> np.ndarray:
-    """Return where to cut a run of sentences, ends included, for batches of about `size`."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(lengths) // size)) + 1
-    return np.concatenate([[0], cuts, [len(lengths)]])
+def total_length(items: Sequence[Sized]) -> int:
+    return sum(map(len, items)) if type(items) is list else int(lengths_of(items).sum())
+
+
+def _arrow_reader(values: Any) -> Any:
+    """Return the module that reads Arrow, if it holds this column's values."""
+    arrow, polars = sys.modules.get("pyarrow"), sys.modules.get("polars")
+    if polars and isinstance(values, polars.Series):
+        kinds = polars.List, polars.Array, polars.String, polars.Categorical, polars.Enum
+        is_arrow = isinstance(values.dtype, kinds) and find_spec("pyarrow") is not None
+    else:
+        storage = getattr(getattr(values, "dtype", None), "storage", "")  # pandas
+        is_arrow = bool(arrow and isinstance(values, arrow.Array | arrow.ChunkedArray))
+        is_arrow |= str(storage).startswith("pyarrow")
+    return import_module("skhmm._validation.arrow") if is_arrow else None
+
+
+def pack_rows(values: Any, name: str, nulls: bool = False) -> Any:
+    """Return an Arrow column or arrays of integers as `FlatRows`, and anything else as it is.
+
+    A null is an error, unless `nulls` leaves it to the checks on lists.
+    """
+    if type(values) is list and values and type(values[0]) is list:
+        return values
+    reader = _arrow_reader(values)
+    rows = reader.read_rows(values, name, nulls) if reader else IntegerRows.of(values)
+    return values if rows is None else rows
+
+
+def lazy_texts(values: Any, name: str = "X") -> Sequence[str]:
+    """Like `check_texts`, but an Arrow column stays in its buffers until a text is asked for."""
+    reader = type(values) is not list and _arrow_reader(values)
+    return (reader and reader.read_texts(values, name)) or check_texts(values, name)
 
 
 def is_ordered(value: object) -> bool:
@@ -49,6 +83,8 @@ def as_list(values: Any, name: str, example: str) -> list[Any]:
             f"{name} is a DataFrame, which iterates over its columns; "
             f"pass the one column that holds the sentences, as in df['column']."
         )
+    if reader := _arrow_reader(values):
+        return reader.read_list(values, name)
     if not is_ordered(values):
         raise TypeError(f"{name} must be a list such as {example}, got {describe(values)}.")
     return _items(values)
@@ -64,6 +100,8 @@ def _items(values: Any) -> list[Any]:
 
 def check_rows(values: Any, name: str, example: str = '[["the", "cat"], ["hi"]]') -> Rows:
     """Return one list or tuple for each sentence. The items inside are not looked at."""
+    if is_flat(values):
+        return values
     rows = as_list(values, name, example)
     if _PLAIN_ROWS.issuperset(map(type, rows)):
         return rows
@@ -98,7 +136,7 @@ def check_symbols(
     `item` is "token" or such, and `first` the number of the first row, for the error message.
     """
     plain = {str, int} if integers else {str}
-    if plain.issuperset(map(type, chain.from_iterable(rows))):
+    if (integers and is_flat(rows)) or plain.issuperset(map(type, chain.from_iterable(rows))):
         return rows
 
     def symbol(value: object, sentence: int, position: int) -> Symbol:
@@ -116,7 +154,7 @@ def check_symbols(
 
 def split_pairs(rows: Rows, name: str) -> tuple[Rows, Rows] | None:
     """Return the words and the tags if the rows hold (word, tag) pairs, or else None."""
-    if not isinstance(next(chain.from_iterable(rows), None), _PAIRS):
+    if is_flat(rows) or not isinstance(next(chain.from_iterable(rows), None), _PAIRS):
         return None
     for index, row in enumerate(rows):
         for position, pair in enumerate(row):
@@ -137,8 +175,7 @@ def check_same_count(first: Sequence[Any], second: Sequence[Any], names: tuple[s
 def check_same_lengths(first: Rows, second: Rows, names: tuple[str, str]) -> None:
     """Refuse two collections unless they match sentence by sentence."""
     check_same_count(first, second, names)
-    if list(map(len, first)) != list(map(len, second)):
-        index = next(i for i in range(len(first)) if len(first[i]) != len(second[i]))
+    for index in np.flatnonzero(lengths_of(first) != lengths_of(second))[:1].tolist():
         raise ValueError(
             f"Sentence {index} has length {len(first[index])} in {names[0]} "
             f"but length {len(second[index])} in {names[1]}."

@@ -9,10 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from skhmm._validation.checks import Rows, Symbol, check_symbols
+from skhmm._validation.packed import is_flat
 
 
 def number_symbols(rows: Rows, name: str, item: str) -> tuple[list[Symbol], np.ndarray]:
     """Return the distinct symbols in order of appearance, and the number of every symbol."""
+    if is_flat(rows) and (numbered := rows.numbered()):
+        return numbered
     try:
         symbols, numbers = _number(rows)
         if {str}.issuperset(map(type, symbols)):

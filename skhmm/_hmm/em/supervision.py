@@ -65,14 +65,18 @@ class Supervision:
             self.is_raw |= (unknown > 0) & (unknown == lengths_of(tags)) & fits
             self.is_partial = (unknown > 0) & ~self.is_raw
 
-    def select(self, wanted: np.ndarray) -> tuple[list[Any], list[Any], np.ndarray]:
+    def select(self, wanted: np.ndarray) -> tuple[Sequence[Any], list[Any], np.ndarray]:
         """Return X, y and the weights. Other sentences are emptied, so errors keep the numbers."""
         flags = wanted.tolist()
-        X = [item if on else self._empty for item, on in zip(self._sentences, flags, strict=True)]
+        if wanted.all() or not wanted.any():  # Flat rows stay flat.
+            X = self._sentences if wanted.all() else [self._empty] * len(flags)
+        else:
+            pairs = zip(self._sentences, flags, strict=True)
+            X = [item if on else self._empty for item, on in pairs]
         y = [row if on else () for row, on in zip(self._rows, flags, strict=True)]
         return X, y, self._weights
 
-    def labelled(self) -> tuple[list[Any], list[Any], np.ndarray]:
+    def labelled(self) -> tuple[Sequence[Any], list[Any], np.ndarray]:
         return self.select(~self.is_raw & ~self.is_partial)
 
     def known_tags(self) -> KnownTags | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skhmm._decoding.interface import UNFIXED, TagModel, fix_labels
+from skhmm._decoding.interface import PRUNED_SHARE, UNFIXED, TagModel, fix_labels
 from skhmm._hmm.classic import additive_transitions
 from skhmm._hmm.counts import CountsView
 from skhmm._hmm.model import ContextualHMM
@@ -26,11 +26,12 @@ from skhmm._hmm.tagger.recipe import TaggerRecipe
 from skhmm._hmm.tagger.word_probs import WordProbs
 from skhmm._inference.forward import any_dead_end, best_paths
 from skhmm._inference.lattice import NO_FAINT_STEP, Lattice, chain, chain_steps
+from skhmm._inference.posteriors import posteriors, spare_for_pruned
 from skhmm._numba.compile import DirectCall, kernel
 from skhmm._structures.entries import Entries
 from skhmm._structures.hashing import pair_keys
 from skhmm._structures.spans import Spans, find_spans, index_spans
-from skhmm._structures.symbols import join_tokens, spell, split_at_nul
+from skhmm._structures.symbols import join_tokens, spell, with_ends
 from skhmm._unicode.characters import CHARACTERS, Characters, character_table, is_ready
 from skhmm._unicode.tokens import spell_tokens
 from skhmm._validation.checks import Rows, lengths_of
@@ -97,17 +98,22 @@ class ContextualTagger(ContextualHMM, TagModel):
         )
         places, entries = index_spans(vocabulary)[0], pairs.entries(tag_chain, known)
         self._tables = _Tables(places, vocabulary, known, guesser, facts, contexts, entries)
-        self._call = DirectCall()
+        self._call, self._marginal_call = DirectCall(), DirectCall()
 
     def read(self, rows: Rows, first: int) -> Tokens:
         spans = spell_tokens(rows, first)
         return Tokens(spans, find_spans(self._tables.places, self._tables.vocabulary, spans))
 
     def best_path(self, rows: Rows) -> np.ndarray | None:
-        codes = join_tokens(rows)
-        if codes is None:
+        if not (spans := join_tokens(rows)):
             return None
-        return self._call(_tag, self._tables, CHARACTERS, codes, lengths_of(rows))
+        return self._call(_tag, self._tables, CHARACTERS, *spans, lengths_of(rows), True, None)
+
+    def marginals(self, rows: Rows) -> np.ndarray | None:
+        if not (spans := join_tokens(rows)):
+            return None
+        call = self._marginal_call
+        return call(_tag, self._tables, CHARACTERS, *spans, lengths_of(rows), None, self.legal)
 
     def lattice(
         self, tokens: Tokens, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
@@ -158,22 +164,32 @@ def _candidates(
 
 @kernel
 def _tag(
-    tables: _Tables, characters: Characters, codes: np.ndarray, lengths: np.ndarray
+    tables: _Tables,
+    characters: Characters,
+    codes: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    lengths: np.ndarray,
+    viterbi: bool | None,
+    legal: np.ndarray | None,
 ) -> np.ndarray | None:
-    """Return the best paths, or None if Python has to step in.
+    """Return the best paths or, given `legal`, the marginals; or None if Python has to step in.
 
     That is so for a token with a NUL, text that fails `is_ready`, and a sentence with no path.
+    One of the last two arguments is None, so that numba compiles only the other's branch.
     """
-    spans = Spans(codes, *split_at_nul(codes))
+    spans = Spans(codes, *with_ends(codes, starts, stops))
     if len(spans.starts) != lengths.sum() or not is_ready(characters, codes):
         return None
     places, vocabulary, known, guesser, facts, contexts, pairs = tables
     words = find_spans(places, vocabulary, spans)
     found = find_candidates(spans, words, known, characters.table, guesser, facts, np.empty((0, 0)))
-    path, log_weights = best_paths(
-        Lattice(
-            *build_lattice(contexts, pairs, known, lengths, Candidates(words, *found)),
-            NO_FAINT_STEP,
-        )
-    )
-    return None if any_dead_end(log_weights) else path
+    fields = build_lattice(contexts, pairs, known, lengths, Candidates(words, *found))
+    if viterbi is not None:
+        path, log_weights = best_paths(Lattice(*fields, NO_FAINT_STEP))
+        return None if any_dead_end(log_weights) else path
+    if legal is not None:
+        table, totals = posteriors(Lattice(*fields, NO_FAINT_STEP), len(legal) - 1, np.empty(0))
+        spare_for_pruned(table, lengths, legal, PRUNED_SHARE)
+        return None if any_dead_end(totals) else table
+    return None
