@@ -29,7 +29,7 @@ def segmenter(fitted):
 
 def built_in(text):
     units = plain_alphabet().read_as_given([text])
-    return [text[i:j] for i, j in patterns._built_in_matches(units)]
+    return [text[i:j] for i, j in patterns.built_in_matches(units.codes, units.sizes)]
 
 
 WHOLE = [
@@ -119,7 +119,10 @@ def test_a_user_word_does_not_break_an_address_but_may_split_all_of_it(segmenter
     assert segmenter.tokenize("www.example.com 8:30") == ["www.example.com", "8", ":", "30"]
 
 
-@pytest.mark.parametrize("bad", [r"\d+", 7, ["a", "("], ["a", None], ["a", re.compile("a")]])
+@pytest.mark.parametrize(
+    "bad",
+    [r"\d+", 7, *(["a", p] for p in ("(", None, re.compile("a"), "a{999999999}", "(a{999}){999}"))],
+)
 def test_bad_patterns_are_refused_in_fit_and_after(segmenter, bad):
     segmenter.set_params(patterns=bad)
     for call in lambda: segmenter.predict(TEXTS), lambda: clone(segmenter).fit(TEXTS, SEG):

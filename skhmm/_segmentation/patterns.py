@@ -1,8 +1,9 @@
 """Tokens that are known by their form: addresses, dates, times, and the user's own patterns."""
 
+import math
 import time
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -27,6 +28,9 @@ from skhmm._validation.checks import describe
 
 # The processor time that one pattern may take on a chunk of texts, in seconds.
 _SECONDS, _SECONDS_PER_CHARACTER = 1.0, 1e-5
+# Compiling has no timeout, and its memory grows with the least count of each repeat.
+_MOST_COPIES = 100_000
+_COUNTED_REPEAT = regex.compile(r"(\)\s*)?(?<!\\)\{\s*([0-9]+)")
 
 # Parts of the built-in pattern. As subroutines of the pattern itself they are six times as slow.
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{M}0-9"
@@ -73,6 +77,11 @@ def check_patterns(patterns: Any) -> Patterns:
                 f"Entry {index} of patterns is {describe(pattern)}; give a regular expression "
                 f"as a string, with any flags inside it, such as (?i)."
             )
+        if _n_copies(pattern) > _MOST_COPIES:
+            raise ValueError(
+                f"Entry {index} of patterns, {describe(pattern)}, has counted repeats that "
+                f"multiply to more than {_MOST_COPIES:,}. Use + or * in their place."
+            )
         try:
             compiled.append(regex.compile(unicodedata.normalize("NFC", pattern)))
         except (regex.error, ValueError, KeyError, RecursionError) as error:
@@ -83,23 +92,43 @@ def check_patterns(patterns: Any) -> Patterns:
     return compiled
 
 
-def impose_patterns(units: Units, patterns: Patterns = (), first: int = 0) -> None:
-    """Set the gaps in and around each match. `first` numbers the texts in errors.
+def _n_copies(pattern: str) -> float:
+    """Bound how often compiling writes out one part, as if all repeats of groups were nested."""
+    repeats = [(bool(group), float(n)) for group, n in _COUNTED_REPEAT.findall(pattern)]
+    nested = math.prod(max(n, 1) for is_group, n in repeats if is_group)
+    return nested * max([1, *(n for is_group, n in repeats if not is_group)])
 
-    Of matches that overlap the leftmost wins, and then the longest.
+
+def impose_patterns(units: Units, patterns: Patterns = (), first: int = 0) -> None:
+    """Keep the built-in kinds and the patterns' matches whole. `first` numbers texts in errors."""
+    found = [*built_in_matches(units.codes, units.sizes), *_matches(units, patterns, first)]
+    if found:
+        impose_matches(units.table, ranked(found))
+
+
+def ranked(matches: Iterable[tuple[int, int]]) -> np.ndarray:
+    """Of matches that overlap the leftmost wins, and then the longest."""
+    in_order = sorted(matches, key=lambda match: (match[0], -match[1]))
+    return np.array(in_order, np.int64).reshape(-1, 2)
+
+
+@kernel
+def impose_matches(table: np.ndarray, matches: np.ndarray) -> None:
+    """Set the gaps in and around each of the `ranked` matches that no earlier one overlaps.
+
+    A match takes in the rest of a grapheme cluster, and leaves out whitespace at its ends.
     """
-    found = [*_built_in_matches(units), *_matches(units, patterns, first)]
-    if not found:
-        return
-    starts, stops = zip(*found, strict=True)
-    # A match takes in the rest of a grapheme cluster, and leaves out whitespace at its ends.
-    firsts = np.searchsorted(units.table[:, STOP], starts, "right")
-    ends = np.searchsorted(units.table[:, START], stops)
-    order, gaps, taken = np.lexsort((-ends, firsts)), units.table[:, GAP], 0
-    for unit, end in zip(firsts[order].tolist(), ends[order].tolist(), strict=True):
-        if taken <= unit < end:
-            gaps[unit : end - 1], taken = JOIN, end
-            gaps[unit - 1] = gaps[end - 1] = CUT
+    first = taken = 0
+    for match in range(len(matches)):
+        while first < len(table) and table[first, STOP] <= matches[match, 0]:
+            first += 1
+        end = first
+        while first >= taken and end < len(table) and table[end, START] < matches[match, 1]:
+            table[end, GAP] = JOIN
+            end += 1
+        if end > first:
+            table[first - 1, GAP] = table[end - 1, GAP] = CUT
+            taken = end
 
 
 def _matches(units: Units, patterns: Patterns, first: int) -> Iterator[tuple[int, int]]:
@@ -122,10 +151,9 @@ def _matches(units: Units, patterns: Patterns, first: int) -> Iterator[tuple[int
             yield from ((start + i, start + j) for i, j in spans if i < j)
 
 
-def _built_in_matches(units: Units) -> Iterator[tuple[int, int]]:
-    suspects = find_suspects(character_table(units.codes), units.codes, units.sizes)
-    for start, stop in suspects.tolist():
-        for match in _BUILT_IN.finditer(to_text(units.codes[start:stop]).translate(_NARROWED)):
+def built_in_matches(codes: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[int, int]]:
+    for start, stop in find_suspects(character_table(codes), codes, sizes).tolist():
+        for match in _BUILT_IN.finditer(to_text(codes[start:stop]).translate(_NARROWED)):
             yield start + match.start(), start + match.end()
 
 
@@ -166,10 +194,10 @@ def _next_mark(characters: np.ndarray, codes: np.ndarray, start: int, stop: int)
         before, after = characters[codes[index - 1], SCRIPT], characters[codes[index + 1], SCRIPT]
         if mark == _AT or (mark == _SLASH and characters[codes[index - 1], NARROW] == _COLON):
             return index
-        if mark == _POINT and before == after == DIGITS:
-            # A decimal number has one point, and a date has a second close to it.
+        if before == after == DIGITS and mark != _COLON:
+            # A decimal number or a range has one such mark, and a date has a second close to it.
             for other in range(index + 2, min(index + 4, stop)):
-                if characters[codes[other], NARROW] == _POINT:
+                if characters[codes[other], NARROW] == mark:
                     return index
         elif before == after == DIGITS or (mark == _POINT and max(before, after) < N_SPACED):
             return index

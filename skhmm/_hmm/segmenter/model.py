@@ -24,7 +24,7 @@ from skhmm._numba.compile import DirectCall, kernel
 from skhmm._numba.vectors import N_LANES
 from skhmm._segmentation.answers import SpeltWords, spell_words
 from skhmm._segmentation.lexicon import WeightedLexicon, WordTable, match_gains
-from skhmm._segmentation.patterns import find_suspects
+from skhmm._segmentation.patterns import built_in_matches, find_suspects, impose_matches, ranked
 from skhmm._segmentation.units import (
     FREE,
     GAP,
@@ -63,6 +63,7 @@ _CLASS_SIZE = 1000
 _MOST_AT_ONCE = 3_000_000
 # A lattice for this many words stays in the cache.
 _WORDS_AT_ONCE = 4096
+_NO_MATCHES = ranked([])
 
 # By state, and last for the boundary: 1 for a cut before the unit, plus 2 for one after it.
 _CUTS = np.append(np.argsort(STATE_OF_CUTS), 3).astype(np.int8)
@@ -152,7 +153,11 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
         codes, sizes = to_codes(text), lengths_of(texts)
         words = (lexicon or self.words).table
         model = self.alphabet.rules, words, self._tables, LABELS, WEIGHTS
-        return self._call(_segment, *model, forced, CHARACTERS, codes, sizes, separator)
+        given = *model, forced, CHARACTERS, codes, sizes, separator
+        # Most text has no address or date, and needs no return to Python to look for one.
+        return self._call(_segment, *given, _NO_MATCHES, False) or self._call(
+            _segment, *given, ranked(built_in_matches(codes, sizes)), True
+        )
 
     def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
         # A digit or a folded letter stands for a whole class, of which it is one member.
@@ -181,11 +186,16 @@ def _segment(
     codes: np.ndarray,
     sizes: np.ndarray,
     separator: int,
+    matches: np.ndarray,
+    is_searched: bool,
 ) -> SpeltWords | None:
-    """Declines text that is not ready, or may hold an address or a date. There is always a path."""
-    if not is_ready(characters, codes) or len(find_suspects(characters.table, codes, sizes)):
+    """Declines text that is not ready, or has yet to be searched. There is always a path."""
+    if not is_ready(characters, codes):
+        return None
+    if not is_searched and len(find_suspects(characters.table, codes, sizes)):
         return None
     units = Units(codes, sizes, *read_units(characters.table, codes, sizes, rules), False)
+    impose_matches(units.table, matches)
     impose_words(characters.table, units, forced)
     steps = np.empty((len(units.table) + len(sizes), N_LANES), np.float32)
     match_gains(characters.table, units, lexicon, steps)
