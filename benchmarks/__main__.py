@@ -21,6 +21,7 @@ SECTIONS = {
     "crf": "crf",
     "entities": "entities",
     "domains": "domains",
+    "dicts": "dicts",
 }
 PACKAGES = ("skhmm", "numba", "scikit-learn", "rustling", "hmmlearn", "nltk", "rjieba", "jieba")
 

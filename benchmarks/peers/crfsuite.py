@@ -55,11 +55,12 @@ def character_features(text):
 
 
 class CRFsuiteTagger:
-    def __init__(self, features=word_features, algorithm="lbfgs"):
+    def __init__(self, features=word_features, algorithm="lbfgs", c1=0.1, c2=0.1):
         self.features, self.algorithm = features, algorithm
+        self.c1, self.c2 = c1, c2
 
     def fit(self, X, y):
-        parameters = {"c1": 0.1, "c2": 0.1, "max_iterations": 100}
+        parameters = {"c1": self.c1, "c2": self.c2, "max_iterations": 100}
         if self.algorithm != "lbfgs":
             parameters = {"max_iterations": 10}
         trainer = pycrfsuite.Trainer(self.algorithm, parameters, verbose=False)

@@ -82,8 +82,8 @@ def _train(parser: argparse.ArgumentParser) -> None:
         "--alpha",
         type=_numbers,
         metavar="A[,A...]",
-        help="the same for the L2 penalty of --model crf, which has no smoothing "
-        "(default: 0.3 for a tagger, 3 for a segmenter)",
+        help="the same for the penalty of --model crf, which has no smoothing "
+        "(default: 0.15 for a tagger, 3 for a segmenter)",
     )
     tuning.add_argument(
         "--search", action="store_true", help="choose from five usual values by cross-validation"

@@ -17,6 +17,8 @@ from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 
 # Scores are summed in single precision.
 GREATEST_VALUE = 1e15
+# The plain types come first, since a test for an abstract class is slow.
+_NUMBERS = (float, int, np.bool_, Real)
 
 
 class _Flat(NamedTuple):
@@ -118,7 +120,9 @@ def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, fl
             names.append(f"{prefix}{key}:{value}")
         elif value is False:
             pass
-        elif isinstance(value, float | int | np.bool_ | Real):
+        elif value is True:
+            names.append(f"{prefix}{key}")
+        elif not isinstance(value, dict) and isinstance(value, _NUMBERS):
             # As Python's own number, since the limit may overflow a narrower type.
             number: Any = value.item() if isinstance(value, np.generic) else value
             if not abs(number) <= GREATEST_VALUE:
@@ -126,7 +130,7 @@ def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, fl
             if value:
                 numbers[len(names)] = float(value)
                 names.append(f"{prefix}{key}")
-        elif isinstance(value, Mapping):
+        elif isinstance(value, (dict, Mapping)):
             _flatten(value, f"{prefix}{key}:", names, numbers)
         elif isinstance(value, np.ndarray) and value.ndim == 1:
             _flatten({key: value.tolist()}, prefix, names, numbers)

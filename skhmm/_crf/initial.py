@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from skhmm._crf.corpus import UNKNOWN
 from skhmm._crf.features import PARTS, Template, apply_templates, compile_templates
 from skhmm._crf.hmm_posteriors import LOG_PER_STRENGTH, POSTERIOR_ATTRIBUTES, describe_posteriors
-from skhmm._crf.training import UNKNOWN, batches
+from skhmm._crf.training import batches
 from skhmm._crf.weights import Weights
 from skhmm._decoding.decoders import Chunk, Decoder
 from skhmm._inference.forward import best_paths

@@ -59,7 +59,7 @@ class Weights:
     ) -> None:
         self.keys, self.sizes, self.places, self._padded = keys, sizes, places, padded(cells)
         self.transitions, self.legal = transitions, legal
-        self.steps = step_weights(chain_steps(transitions), chain_steps(legal))
+        self.steps = to_weights(chain_steps(np.where(legal, transitions, -np.inf))[None])[0]
 
     @property
     def cells(self) -> np.ndarray:
@@ -90,10 +90,6 @@ class Weights:
         return score(found, self.places, self._padded, len(self.legal) - 1)
 
 
-def step_weights(scores: np.ndarray, legal: np.ndarray) -> np.ndarray:
-    return to_weights(np.where(legal, scores, -np.inf)[None])[0]
-
-
 @kernel
 def _find_rows(table: np.ndarray, keys: np.ndarray) -> None:
     find_all(table, keys)
@@ -102,15 +98,21 @@ def _find_rows(table: np.ndarray, keys: np.ndarray) -> None:
 
 
 @inlined
-def _add(
-    scores: np.ndarray, base: int, cells: np.ndarray, first: int, size: int, value: float
+def prefetch_row(cells: np.ndarray, first: int, size: int) -> None:
+    for line in range(6):  # A fixed number, so that there is no branch to guess.
+        prefetch(cells, first + min(line * N_LANES, size))
+
+
+@inlined
+def add_multiple(
+    sums: np.ndarray, base: int, cells: np.ndarray, first: int, size: int, value: float
 ) -> None:
-    """Add a multiple of `size` cells to as many scores. Rows are too short for numba's vectors."""
-    scores, cells = scores[unsigned(base) :], cells[unsigned(first) :]
+    """Add a multiple of `size` cells to as many sums. Rows are too short for numba's vectors."""
+    sums, cells = sums[unsigned(base) :], cells[unsigned(first) :]
     for block in range((size + N_LANES - 1) // N_LANES):
         no_unroll()
         factors = splat(np.float32(value)) * load(_IN_USE, min(size - block * N_LANES, N_LANES))
-        store(scores, block, load(scores, block) + factors * load(cells, block))
+        store(sums, block, load(sums, block) + factors * load(cells, block))
 
 
 @kernel
@@ -129,15 +131,16 @@ def score(features: Features, places: np.ndarray, cells: np.ndarray, n_labels: i
             for feature in range(offsets[position], offsets[position + 1]):
                 first, size = unpack_row(rows[unsigned(min(feature + AHEAD, len(rows) - 1))])
                 prefetch(places, first)
-                for line in range(6):  # A fixed number, so that there is no branch to guess.
-                    prefetch(cells, first + min(line * N_LANES, size))
+                prefetch_row(cells, first, size)
                 row, value = rows[unsigned(feature)], values[unsigned(feature)]
                 (first, size), (before, width) = unpack_row(row), window_of(row)
                 base = (position - before) * n_labels
                 if size == width * n_labels:
                     skipped = max(low - base, 0)
                     first, base = first + skipped, base + skipped
-                    _add(scores, base, cells, first, min(size - skipped, high - base), value)
+                    add_multiple(
+                        scores, base, cells, first, min(size - skipped, high - base), value
+                    )
                 else:
                     for cell in range(first, first + size):
                         no_unroll()

@@ -89,13 +89,16 @@ def for_decoding(
 class ConditionalRandomField(ChainEstimator):
     _kind: ClassVar[str]
     alpha: float
+    l1_ratio: float | str = "auto"
     init: Any
     random_state: Any
     verbose: int
     _HMM: ClassVar[type[HiddenMarkovModel]]
     _SCHEDULE: ClassVar[Schedule]
-    # With no posteriors to start from, the weights have further to go.
-    _SCHEDULE_WITHOUT_HMM = Schedule(rate=0.3, dropped=0.15, epochs=(10, 10))
+    # With no posteriors to start from, the weights have further to go, and most features are noise.
+    _SCHEDULE_WITHOUT_HMM = Schedule(
+        rate=0.15, epochs=(16, 16), first_square=1.0, margin=1.5, l1_ratio=0.75, growth=10.0
+    )
 
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check training data and make its features."""
@@ -138,6 +141,8 @@ class ConditionalRandomField(ChainEstimator):
         self
         """
         check_number(self.alpha, "alpha", 0, 1e12)
+        if not (isinstance(self.l1_ratio, str) and self.l1_ratio == "auto"):
+            check_number(self.l1_ratio, 'l1_ratio, unless it is "auto",', 0, 1)
         if not isinstance(self.verbose, bool | np.bool_):
             check_number(self.verbose, "verbose", 0, 1000, Integral)
         check_n_jobs(self.n_jobs)
@@ -155,6 +160,8 @@ class ConditionalRandomField(ChainEstimator):
             features = features._replace(lengths=features.lengths[features.lengths > 0])
             legal = Nodes(config, classes).legal
             schedule = self._SCHEDULE_WITHOUT_HMM if hmm is None else self._SCHEDULE
+            if self.l1_ratio != "auto":
+                schedule = schedule._replace(l1_ratio=float(self.l1_ratio))
             trainer = Trainer(features, labels, legal, schedule)
             del features  # The trainer has its own, and these are most of the memory in use.
             progress.set_description("Training", refresh=False)

@@ -71,7 +71,7 @@ class CRFSegmenter(Segmenter, ConditionalRandomField):
     # Saved models name the public module, so that they outlive this layout.
     __module__ = "skhmm"
     _HMM = HMMSegmenter
-    _SCHEDULE = Schedule(rate=0.03, dropped=0.2)
+    _SCHEDULE = Schedule(rate=0.018, dropped=0.2, growth=10.0)
 
     def __init__(
         self,

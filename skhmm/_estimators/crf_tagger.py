@@ -8,6 +8,7 @@ import numpy as np
 
 from skhmm._crf.columns import MAX_COLUMNS, fit_column, split_columns
 from skhmm._crf.config import Column, CRFConfig
+from skhmm._crf.corpus import UNKNOWN
 from skhmm._crf.dicts import DictReader, are_features
 from skhmm._crf.explanation import Decision, Explanation, explain
 from skhmm._crf.features import Features
@@ -23,7 +24,7 @@ from skhmm._crf.nodes import Nodes, should_mark_ends
 from skhmm._crf.partial import fit_partly
 from skhmm._crf.state import CRFState
 from skhmm._crf.tokens import TokenReader, token_templates
-from skhmm._crf.training import UNKNOWN, Schedule, batches
+from skhmm._crf.training import Schedule, batches
 from skhmm._crf.weights import Weights
 from skhmm._decoding.decoders import Chunk, TagDecoder
 from skhmm._estimators.crf import (
@@ -67,8 +68,12 @@ class CRFTagger(Tagger, ConditionalRandomField):
 
     Parameters
     ----------
-    alpha : float, default=0.3
-        The strength of the L2 penalty, ``alpha / 2`` times the sum of the squared weights.
+    alpha : float, default=0.15
+        The strength of the penalty on each weight ``w``, which is
+        ``alpha * (l1_ratio * abs(w) + (1 - l1_ratio) * w ** 2 / 2)``.
+    l1_ratio : float or "auto", default="auto"
+        The share of L1 in the penalty, from 0 to 1. More of it leaves fewer features in the
+        model. "auto" is 0.75 if all features are your own, and otherwise 0.
     scheme : {"auto", "IOB1", "IOB2", "BIOES", "BILOU", "BMES"} or None, default="auto"
         The chunk scheme whose illegal steps are forbidden, as for `HMMTagger`.
     user_tags : dict, optional
@@ -100,12 +105,13 @@ class CRFTagger(Tagger, ConditionalRandomField):
     __module__ = "skhmm"
     _HMM = HMMTagger
     _LIVE: ClassVar = {**Tagger._LIVE, "gazetteer": Gazetteer}
-    _SCHEDULE = Schedule(rate=0.08, dropped=0.2)
+    _SCHEDULE = Schedule(rate=0.065, dropped=0.2, growth=4.0)
 
     def __init__(
         self,
         *,
-        alpha: float = 0.3,
+        alpha: float = 0.15,
+        l1_ratio: float | str = "auto",
         scheme: str | None = "auto",
         user_tags: Any = None,
         gazetteer: Any = None,
@@ -115,6 +121,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
+        self.l1_ratio = l1_ratio
         self.scheme = scheme
         self.user_tags = user_tags
         self.gazetteer = gazetteer
