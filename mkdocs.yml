@@ -15,6 +15,7 @@ nav:
       - files.md
       - command-line.md
       - evaluation.md
+      - columns.md
       - scaling.md
       - migrating.md
   - Reference:

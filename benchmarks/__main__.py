@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.options import options
 
-SPEED = ("decoding", "inference", "fitting", "tools", "startup")
+SPEED = ("decoding", "columns", "inference", "fitting", "tools", "startup")
 SECTIONS = {
     "accuracy": "accuracy",
     **{name: f"speed.{name}" for name in SPEED},

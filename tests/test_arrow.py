@@ -209,6 +209,13 @@ def test_two_jobs(task):
     assert_as_predict(estimator.fit(X, y).set_params(n_jobs=2), large_batch(estimator), chunked)
 
 
+def test_a_worker_is_sent_only_its_share(task):
+    estimator, X, _ = task
+    share = estimator._sentences(array(X * 1000)).part(5, 9).items
+    assert len(pickle.dumps(share)) < 2000
+    assert list(pickle.loads(pickle.dumps(share))) == X[5:9]
+
+
 def test_no_string_is_made_for_a_token(tagger, monkeypatch):
     monkeypatch.setattr(ArrowRows, "flat", None)
     X, y = random_tagged(20)
@@ -278,6 +285,12 @@ def test_damaged_offsets_reach_no_kernel(tagger, level):
         tagger.predict_arrow(rows)
 
 
+def test_no_string_is_made_for_a_word(segmenter, monkeypatch):
+    monkeypatch.setattr(ArrowRows, "flat", None)
+    X, y = random_segmented(20)
+    assert_as_predict(segmenter.fit(array(X), array(y)), X)
+
+
 def test_the_wrong_nesting(tagger, segmenter):
     with pytest.raises(TypeError, match="Sentence 0 of X is 'a'"):
         tagger.predict_arrow(pa.array(["a"]))
@@ -299,4 +312,6 @@ def test_without_pyarrow():
         tagger.predict_arrow([["a"]])
     """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert result.stderr.endswith("predict_arrow needs pyarrow: pip install 'skhmm[arrow]'\n")
+    assert result.stderr.endswith(
+        "predict_arrow needs pyarrow 18 or later: pip install 'skhmm[arrow]'\n"
+    )

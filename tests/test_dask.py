@@ -1,18 +1,23 @@
 """Decoding, searching and fitting on a real Dask cluster of two local processes."""
 
 import os
+import runpy
 import signal
 import threading
 from collections import Counter
+from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from samples import assert_same_model, large_batch
+from samples import assert_same_model, large_batch, random_tagged
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
-from skhmm import merge
+from skhmm import HMMTagger, merge
 from skhmm.metrics import token_f1_scorer
 
 distributed = pytest.importorskip("distributed")
@@ -92,3 +97,52 @@ def test_sharded_fitting(client, task):
         shards, processes = zip(*joblib.Parallel()(jobs), strict=True)
     assert set(processes) <= set(client.run(os.getpid).values())
     assert_same_model(merge(shards), estimator.fit(X, y))
+
+
+@pytest.fixture(scope="module")
+def recipe():
+    return runpy.run_path(str(Path(__file__).parents[1] / "examples" / "dask_cluster.py"))
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Twelve partitions in the folder "in", of which the first five are empty."""
+    X, y = random_tagged(70)
+    table = pa.table({"id": range(len(X)), "tokens": X, "tags": y})
+    (tmp_path / "in").mkdir()
+    for index in range(12):
+        part = table[:0] if index < 5 else table.slice(10 * (index - 5), 10)
+        pq.write_table(part, tmp_path / "in" / f"{index}.parquet")
+    return X, y
+
+
+def assert_all_tagged(folder, model, X):
+    written = pd.read_parquet(folder)
+    assert written["id"].tolist() == list(range(len(X)))
+    assert list(map(list, written["predicted"])) == model.predict(X)
+
+
+def test_parquet_to_parquet(client, recipe, corpus, tmp_path):
+    model = recipe["fit"](HMMTagger(), str(tmp_path / "in"))
+    assert_same_model(model, HMMTagger().fit(*corpus))
+    model.beacon = Beacon(tmp_path / "arrivals")
+    recipe["tag"](model, str(tmp_path / "in"), str(tmp_path / "out"))
+    assert_all_tagged(tmp_path / "out", model, corpus[0])
+    arrivals = Counter(map(int, (tmp_path / "arrivals").read_text().split()))
+    assert max(arrivals[pid] for pid in client.run(os.getpid).values()) == 1
+
+
+def test_a_killed_worker_costs_no_row(client, recipe, corpus, tmp_path):
+    class Doomed(HMMTagger):
+        """Kills the first worker that comes to the fourth partition with rows."""
+
+        def predict_arrow(self, X):
+            if X.to_pylist() == corpus[0][30:40] and not (tmp_path / "killed").exists():
+                (tmp_path / "killed").touch()
+                os._exit(1)
+            return super().predict_arrow(X)
+
+    model = Doomed().fit(*corpus)
+    recipe["tag"](model, str(tmp_path / "in"), str(tmp_path / "out"))
+    assert (tmp_path / "killed").exists()
+    assert_all_tagged(tmp_path / "out", model, corpus[0])

@@ -1,12 +1,9 @@
 """`predict`: large batches, one sentence a call, and workers."""
 
-import warnings
 from functools import partial
 
 import rjieba
-from joblib import parallel_config
 
-from benchmarks.corpora import size
 from benchmarks.peers.hmms import HmmlearnTagger, RustlingTagger, TnTTagger
 from benchmarks.peers.jiebas import jieba_predict, rjieba_predict
 from benchmarks.speed.batches import (
@@ -18,8 +15,7 @@ from benchmarks.speed.batches import (
     texts,
     throughput,
 )
-from benchmarks.tables import Figure, print_figures
-from benchmarks.timing import race
+from benchmarks.tables import print_figures
 
 
 def tagging(name, **parameters):
@@ -61,24 +57,6 @@ def two_jobs_on_little(make, batch):
     return latency(ours, "n_jobs=1", theirs, batch(), per_call=100)
 
 
-def dask_workers():
-    from distributed import Client, LocalCluster
-
-    warnings.filterwarnings("ignore", "Sending large graph")  # That is the cost being measured.
-    model, batch = segmenter(), texts(10_000_000)
-    model.predict(batch[:10])
-    # Timed apart, because the cluster's scheduler runs in this process and would slow it.
-    (serial,) = race([model.predict], batch)
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, Client(cluster), parallel_config(backend="dask"):
-        model.set_params(n_jobs=2).predict(texts())  # The workers load the kernels.
-        (spread,) = race([model.predict], batch)
-    millions = size(batch) / 1e6
-    return Figure(millions / spread, "M characters/s", "n_jobs=1", millions / serial)
-
-
 def main():
     print_figures(
         "Tagging EWT",
@@ -112,6 +90,5 @@ def main():
             "Segmenting a large batch": partial(two_jobs, segmenter, texts),
             "Tagging 100 sentences a call": partial(two_jobs_on_little, tagger, sentences),
             "Segmenting 100 paragraphs a call": partial(two_jobs_on_little, segmenter, texts),
-            "Segmenting on two local Dask processes": dask_workers,
         },
     )

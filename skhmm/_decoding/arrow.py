@@ -11,16 +11,19 @@ import numpy as np
 try:
     import pyarrow as pa
     import pyarrow.compute as pc
+
+    from skhmm._validation.arrow import PAIR_FIELDS, ArrowRows
 except ImportError as error:
-    raise ImportError("predict_arrow needs pyarrow: pip install 'skhmm[arrow]'") from error
+    raise ImportError(
+        "predict_arrow needs pyarrow 18 or later: pip install 'skhmm[arrow]'"
+    ) from error
 
 from skhmm._decoding.decoders import Chunk, Decoder, TagDecoder
 from skhmm._decoding.parallel import run
 from skhmm._decoding.tasks import best_labels
-from skhmm._segmentation.answers import word_spans, word_units
+from skhmm._segmentation.answers import spell_words, word_spans, word_units
 from skhmm._segmentation.units import as_given
 from skhmm._structures.symbols import to_text
-from skhmm._validation.arrow import PAIR_FIELDS, ArrowRows
 from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 from skhmm._validation.packed import IntegerRows, offsets_of
 
@@ -97,11 +100,15 @@ def _tokens(rows: Rows) -> pa.Array:
 
 
 def _words(decoder: Any, chunk: Chunk) -> list[pa.Array]:
-    if found := decoder.words_at_once(chunk):
-        spelt, numbers, n_words = found
-        joined = pa.array([to_text(spelt).encode()], pa.large_string())
-        return [nested(pc.split_pattern(joined, decoder.separator).values.take(numbers), n_words)]
-    texts = list(chunk.items)
-    units, path = best_labels(decoder, Chunk(texts, chunk.first))
-    starts, stops, n_words = word_spans(as_given(units, texts), *word_units(units, path))
-    return [nested(slices(texts, starts, stops, n_words), n_words)]
+    chunk = Chunk(list(chunk.items), chunk.first)
+    if not (found := decoder.words_at_once(chunk)):
+        units, path = best_labels(decoder, chunk)
+        units = as_given(units, chunk.items)
+        if decoder.patterns:  # A match may hold any separator.
+            starts, stops, n_words = word_spans(units, *word_units(units, path))
+            return [nested(slices(chunk.items, starts, stops, n_words), n_words)]
+        found = spell_words(units, path, ord(decoder.separator))
+    spelt, numbers, n_words = found
+    joined = pa.array([to_text(spelt).encode()], pa.large_string())
+    words = pc.split_pattern(joined, decoder.separator).values
+    return [nested(words.take(numbers), n_words)]

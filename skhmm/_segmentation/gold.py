@@ -15,7 +15,7 @@ from skhmm._segmentation.units import (
     as_given,
     plain_alphabet,
 )
-from skhmm._validation.checks import check_texts, check_weights
+from skhmm._validation.checks import check_texts, check_weights, pack_rows
 from skhmm._validation.gold import read_words
 from skhmm._validation.symbols import normalised
 from skhmm._validation.words import check_spelling, decomposed, word_lengths
@@ -34,7 +34,7 @@ class SegmentedTexts(NamedTuple):
 
 def read_segmented(X: Any, y: Any, sample_weight: Any) -> SegmentedTexts:
     """Check a segmenter's training data. A gold cut inside a grapheme cluster is passed over."""
-    texts, words = check_texts(X), read_words(y)
+    texts, words = check_texts(X), read_words(pack_rows(y, "y", nulls=True))
     if not check_spelling(texts, words, ("X", "y")):
         texts, words = normalised(texts, "NFD"), decomposed(words)
     weights = check_weights(sample_weight, len(texts))
@@ -47,7 +47,7 @@ def read_segmented(X: Any, y: Any, sample_weight: Any) -> SegmentedTexts:
     composed = plain_alphabet().read(texts)
     units = as_given(composed, texts)
     # Both sides spell the same characters, so a count of those places a cut on either.
-    word_ends = np.cumsum(word_lengths(list(compress(words, wanted))))
+    word_ends = np.cumsum(word_lengths(words if all(wanted) else list(compress(words, wanted))))
     is_word_end = np.zeros(len(units.codes) + 1, bool)
     is_word_end[word_ends] = True
     unit_ends = np.cumsum(units.table[:, STOP] - units.table[:, START])

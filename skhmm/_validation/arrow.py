@@ -2,14 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skhmm._validation.packed import PIECE, FlatRows, IntegerRows, batch_cuts, offsets_of
+from skhmm._validation.packed import FlatRows, IntegerRows, offsets_of
+
+if int(pa.__version__.partition(".")[0]) < 18:
+    raise ImportError(f"pyarrow {pa.__version__} cannot convert string views.")
 
 PAIR_FIELDS = ["word", "tag"]
 _LISTS = (
@@ -30,6 +32,9 @@ _STRINGS = {
 class ArrowRows(FlatRows):
     """`tokens` is a chunked array of strings or large strings."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ArrowRows, (_copied(self.tokens), self.packed_lengths)
+
     def flat(self) -> list[str]:
         words, numbers = self.numbered()
         return np.array(words, object).take(numbers).tolist()
@@ -49,10 +54,13 @@ class ArrowRows(FlatRows):
 
 
 class ArrowTexts(Sequence[str]):
-    """A column of texts, which become strings only when their turn comes."""
+    """A column of texts, of which only the slice in hand becomes strings."""
 
     def __init__(self, texts: pa.ChunkedArray, lengths: np.ndarray) -> None:
         self._texts, self.packed_lengths = texts, lengths
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ArrowTexts, (_copied(self._texts), self.packed_lengths)
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -63,8 +71,12 @@ class ArrowTexts(Sequence[str]):
         return self._texts[index].as_py()
 
     def __iter__(self) -> Iterator[str]:
-        for start, stop in pairwise(batch_cuts(self.packed_lengths, PIECE).tolist()):
-            yield from _strings(self._texts[start:stop])
+        return iter(_strings(self._texts))
+
+
+def _copied(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Pickled for a worker, a slice would bring along all that it was cut from."""
+    return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in column.chunks], column.type)
 
 
 def _strings(array: Any) -> list[str]:

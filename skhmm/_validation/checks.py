@@ -3,8 +3,8 @@
 import reprlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set, Sized
+from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
@@ -41,12 +41,20 @@ def _arrow_reader(values: Any) -> Any:
     arrow, polars = sys.modules.get("pyarrow"), sys.modules.get("polars")
     if polars and isinstance(values, polars.Series):
         kinds = polars.List, polars.Array, polars.String, polars.Categorical, polars.Enum
-        is_arrow = isinstance(values.dtype, kinds) and find_spec("pyarrow") is not None
+        is_arrow = isinstance(values.dtype, kinds)
     else:
         storage = getattr(getattr(values, "dtype", None), "storage", "")  # pandas
         is_arrow = bool(arrow and isinstance(values, arrow.Array | arrow.ChunkedArray))
         is_arrow |= str(storage).startswith("pyarrow")
-    return import_module("skhmm._validation.arrow") if is_arrow else None
+    return _arrow_module() if is_arrow else None
+
+
+@cache
+def _arrow_module() -> Any:
+    try:
+        return import_module("skhmm._validation.arrow")
+    except ImportError:
+        return None  # With no pyarrow or an old one, columns are read as lists.
 
 
 def pack_rows(values: Any, name: str, nulls: bool = False) -> Any:

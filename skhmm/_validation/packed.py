@@ -19,7 +19,7 @@ def batch_cuts(lengths: np.ndarray, size: int) -> np.ndarray:
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     """Return where each of some consecutive stretches starts, and last where they end."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 

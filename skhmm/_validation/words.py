@@ -1,11 +1,12 @@
 """Words against the texts that they spell."""
 
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, zip_longest
 
 import numpy as np
 
 from skhmm._validation.checks import Rows, check_same_count, check_symbols, lengths_of
+from skhmm._validation.packed import offsets_of
 from skhmm._validation.symbols import normalised
 
 
@@ -38,6 +39,10 @@ def decomposed(words: Rows) -> Rows:
 
 
 def join_words(words: Rows, name: str) -> list[str]:
+    if hasattr(words, "joined"):  # Arrow's strings
+        joined, offsets = words.joined()
+        ends = offsets[offsets_of(lengths_of(words))].tolist()
+        return [joined[start:stop] for start, stop in pairwise(ends)]
     try:
         return list(map("".join, words))
     except TypeError:
@@ -47,6 +52,10 @@ def join_words(words: Rows, name: str) -> list[str]:
 
 def word_lengths(words: Rows) -> np.ndarray:
     """Return the length of each word of all the rows, whitespace aside."""
+    if hasattr(words, "joined"):
+        joined, offsets = words.joined()
+        if joined.split(maxsplit=1) == [joined]:
+            return np.diff(offsets)
     flat = list(chain.from_iterable(words))
     joined = "".join(flat)
     if joined.split(maxsplit=1) != [joined]:
