@@ -46,7 +46,7 @@ def test_a_tagger_matches_brute_force(kind):
     # A new reader spells out the words that the model's own has summaries of.
     read = partial(read_dicts, learnt.config)
     if kind != "dicts":
-        read = TokenReader(learnt.config, learnt.hmm.model, np.arange(len(tags)))
+        read = TokenReader(learnt.config, learnt.hmm, np.arange(len(tags)))
     # With words, B-NP and I-NP each have a second node, for when the chunk goes on.
     nodes = tags if kind == "dicts" else ["S-AP", "S-NP", "E-NP", "O", "B-NP", "I-NP"]
     labels, legal = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from copy import copy
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ from skhmm._crf.gazetteer import (
 from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES, with_hmm_posteriors
 from skhmm._crf.initial import INIT_ATTRIBUTES, INIT_TEMPLATES
 from skhmm._crf.weights import Weights
+from skhmm._hmm.state import HMMState
 from skhmm._hmm.tagger.model import ContextualTagger
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._structures.hashing import ABSENT, empty_table, find, index_keys
@@ -91,6 +92,9 @@ WORD_TEMPLATES = (
         around("best second", 1),
     ),
 )
+# Whether the training text has a word as it is, in lower case and in any other case; and whether
+# it begins its sentence. A capital means more on a word that is never seen without one.
+CHUNK_TEMPLATES = (around("casings", 1), Template("casings shape"), Template("casings best"))
 WORD_INIT_TEMPLATES = (
     *INIT_TEMPLATES,
     Template("best init_best"),
@@ -102,13 +106,14 @@ WORD_INIT_TEMPLATES = (
 
 
 def token_templates(
-    columns: Sequence[Column], has_init: bool, has_gazetteer: bool
+    columns: Sequence[Column], has_chunks: bool, has_init: bool, has_gazetteer: bool
 ) -> tuple[Template, ...]:
     """Return the templates that a new model gets."""
     further = map(column_templates, _names_of(columns), columns)
     return (
         *WORD_TEMPLATES,
         *chain.from_iterable(further),
+        *CHUNK_TEMPLATES * has_chunks,
         *WORD_INIT_TEMPLATES * has_init,
         *GAZETTEER_TEMPLATES * has_gazetteer,
     )
@@ -128,8 +133,9 @@ def _is_of_spelling(template: Template) -> bool:
 class TokenReader:
     """Describes tokens. `hmm` reads their first column, and `labels` renumbers its tags."""
 
-    def __init__(self, config: CRFConfig, hmm: ContextualTagger, labels: np.ndarray) -> None:
-        self._config, self._hmm, self._labels = config, hmm, labels
+    def __init__(self, config: CRFConfig, hmm: HMMState, labels: np.ndarray) -> None:
+        self._config, self._labels = config, labels
+        self._hmm: ContextualTagger = hmm.model
         self._form = config.normal_forms[0]
         self._gazetteer: Gazetteer | None = None
         templates = [
@@ -138,6 +144,10 @@ class TokenReader:
         self._attributes = [*_ATTRIBUTES, *_names_of(config.columns)]
         self._attributes += () if config.init is None else INIT_ATTRIBUTES
         self._attributes += GAZETTEER_ATTRIBUTES if uses_gazetteer(config.templates) else ()
+        self._casings = None
+        if any(name == "casings" for t in config.templates for name, _ in t.parts):
+            self._attributes.append("casings")
+            self._casings = _Casings(hmm.counts.vocabularies["symbols"])
         self._templates = compile_templates([_SUMMARY, *templates], self._attributes)
         self._of_spelling = self._templates[1:][[*map(_is_of_spelling, config.templates)]]
         # The words that have a summary: a hash table of their numbers, and their attributes.
@@ -150,11 +160,7 @@ class TokenReader:
         """
         width = 2 * _REACH + 1
         words = words[: _MOST_SUMMARY_CELLS // (width * len(weights.legal))]
-        spans, alone = (
-            spell_tokens([words], 0, self._form),
-            np.zeros((len(words), _FURTHER_COLUMNS), np.int64),
-        )
-        _describe(character_table(spans.codes), spans, *self._known, alone)
+        alone = _spell_alone(words, self._form)
         # Each word in the middle of a sentence whose other positions have no attributes.
         attributes = np.zeros((len(words) * width, alone.shape[1]), np.int64)
         lengths = np.full(len(words), width)
@@ -200,6 +206,8 @@ class TokenReader:
             attributes[:, self._place(INIT_ATTRIBUTES)] = config.init.attributes(given, first)
         if self._gazetteer is not None:
             attributes[:, self._place(GAZETTEER_ATTRIBUTES)] = self._gazetteer.attributes(words)
+        if self._casings is not None:
+            attributes[:, -1] = self._casings.of(attributes[:, CASELESS], read.words, lengths)
         return attributes, own
 
     def _place(self, names: Sequence[str]) -> slice:
@@ -218,9 +226,58 @@ class TokenReader:
             shown[name] = name_values(column, values, table[name])
         if config.init is not None:
             shown |= name_labels(table, "init_", config.init.classes)
+        if self._casings is not None:
+            shown["casings"] = _Casings.names(table["casings"])
         if self._gazetteer is not None:
             shown |= zip(GAZETTEER_ATTRIBUTES, self._gazetteer.names([words]), strict=True)
         return Evidence(config.templates, table, shown, own)
+
+
+class _Casings:
+    """In which cases a vocabulary has each word."""
+
+    _FLAGS = ("seen", "seen in lower case", "seen with capitals", "first")
+
+    def __init__(self, words: Sequence[Symbol]) -> None:
+        caseless = _spell_alone(words, "NFC")[:, CASELESS]
+        self._table, numbers, firsts = index_keys(to_keys(caseless))
+        self._flags = np.zeros(len(firsts) + 1, np.int64)  # The last is for any other word.
+        is_lower = np.array([str(word) == str(word).lower() for word in words])
+        np.bitwise_or.at(self._flags, numbers, np.where(is_lower, 2, 4))
+
+    def of(self, caseless: np.ndarray, places: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """`places` are those of the tokens in the vocabulary."""
+        return _find_casings(self._table, self._flags, caseless.copy(), places, lengths)
+
+    @classmethod
+    def names(cls, attribute: np.ndarray) -> list[str]:
+        rows = ((value - 1) >> np.arange(len(cls._FLAGS)) & 1 for value in attribute)
+        return [", ".join(compress(cls._FLAGS, row)) or "unseen" for row in rows]
+
+
+@kernel
+def _find_casings(
+    table: np.ndarray,
+    flags: np.ndarray,
+    hashes: np.ndarray,
+    places: np.ndarray,
+    lengths: np.ndarray,
+) -> np.ndarray:
+    stop = 0
+    for length in lengths:
+        start, stop = stop, stop + length
+        for token in range(start, stop):
+            cases = flags[find(table, to_key(hashes[token], 0))]
+            hashes[token] = 1 + (places[token] != ABSENT) + cases + 8 * (token == start)
+    return hashes
+
+
+def _spell_alone(words: Sequence[Symbol], form: Any) -> np.ndarray:
+    """Return the attributes that these words have wherever they are."""
+    spans = spell_tokens([words], 0, form)
+    attributes = np.zeros((len(words), _FURTHER_COLUMNS), np.int64)
+    _describe(character_table(spans.codes), spans, *_no_summaries(), attributes)
+    return attributes
 
 
 def _no_summaries() -> tuple[np.ndarray, np.ndarray]:

@@ -1,15 +1,12 @@
 """From entities to a tagger's tags, and from its answers back to entities."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
-from skhmm._validation.checks import Rows, lengths_of
 from skhmm._validation.schemes import ChunkTags
-from skhmm._validation.symbols import places_in
 
 # The letters of a first token, a middle one, a last one and one that is alone.
 _LETTERS = {"IOB2": "BIIB", "BIOES": "BIES", "BILOU": "BILU", "BMES": "BMES"}
@@ -43,13 +40,13 @@ def to_tags(chunks: Chunks, n_tokens: int, scheme: Any) -> list[str]:
 
 
 class Tagged:
-    """The entities that some sentences' tags mark."""
+    """The entities that some sentences' labels mark."""
 
-    def __init__(self, rows: Rows, classes: Sequence[Any]) -> None:
+    def __init__(self, labels: np.ndarray, lengths: np.ndarray, classes: Sequence[Any]) -> None:
         self._tags = tags = ChunkTags(classes)
-        self._labels = labels = places_in(classes, chain.from_iterable(rows))
+        self._labels = labels
         self._is_start = np.zeros(len(labels) + 1, bool)
-        self._is_start[np.append(0, np.cumsum(lengths_of(rows)))] = True
+        self._is_start[np.append(0, np.cumsum(lengths))] = True
         breaks = self._is_start.copy()
         breaks[1:-1] |= ~tags.continues(labels[:-1], labels[1:])
         inside = tags.types[labels] >= 0

@@ -26,7 +26,6 @@ from skhmm._persistence.states import Packed, pack_crf, unpack_crf
 from skhmm._validation.checks import Rows, Symbol, check_n_jobs, check_number, lengths_of
 from skhmm._validation.gold import require_sentences
 
-_N_FOLDS = 5
 # Features are made for this many positions times labels at a time.
 _CHUNK_NODES = 500_000
 
@@ -56,7 +55,7 @@ def check_lengths(sentences: Rows, n_labels: int) -> np.ndarray:
 
 
 def out_of_fold(
-    fit: Callable[[np.ndarray], HMMState], sentences: Sequence[Any], n_labels: int
+    fit: Callable[[np.ndarray], HMMState], sentences: Sequence[Any], n_labels: int, n_folds: int = 5
 ) -> Iterator[tuple[HMMState, list[slice]]]:
     """Yield HMMs, each with the chunks of sentences that it has not seen, in order.
 
@@ -66,7 +65,7 @@ def out_of_fold(
     """
     lengths, seen = lengths_of(sentences), dict[Any, int]()
     copies = np.array([seen.setdefault(tuple(sentence), len(seen)) for sentence in sentences])
-    for fold in batches(lengths, int(lengths.sum()) // _N_FOLDS + 1):
+    for fold in batches(lengths, int(lengths.sum()) // n_folds + 1):
         others = ~np.isin(copies, copies[fold]) & (lengths > 0)
         chunks = batches(lengths[fold], _CHUNK_NODES // n_labels)
         yield (
@@ -103,6 +102,9 @@ class ConditionalRandomField(ChainEstimator):
     def _training_set(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Check training data and make its features."""
         raise NotImplementedError
+
+    def _schedule(self, config: CRFConfig, hmm: HMMState | None) -> Schedule:
+        return self._SCHEDULE_WITHOUT_HMM if hmm is None else self._SCHEDULE
 
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
@@ -159,7 +161,7 @@ class ConditionalRandomField(ChainEstimator):
             features, labels, shares, classes, config, hmm = self._training_set(X, y, sample_weight)
             features = features._replace(lengths=features.lengths[features.lengths > 0])
             legal = Nodes(config, classes).legal
-            schedule = self._SCHEDULE_WITHOUT_HMM if hmm is None else self._SCHEDULE
+            schedule = self._schedule(config, hmm)
             if self.l1_ratio != "auto":
                 schedule = schedule._replace(l1_ratio=float(self.l1_ratio))
             trainer = Trainer(features, labels, legal, schedule)

@@ -48,8 +48,12 @@ from skhmm._validation.symbols import normalised, places_in, sorted_tags
 
 __all__ = ["CRFTagger", "Decision", "Explanation"]
 
+# Most tokens are plainly outside any chunk, and a margin keeps training at work on the others.
+_CHUNK_MARGIN = 2.0
 # Dicts are flattened into strings, so this many tokens at a time.
 _DICT_CHUNK = 4096
+# With fewer tokens, names are so rare that an HMM of four fifths of them is clearly worse.
+_SMALL_CORPUS = 50_000
 
 
 class CRFTagger(Tagger, ConditionalRandomField):
@@ -155,7 +159,9 @@ class CRFTagger(Tagger, ConditionalRandomField):
             features = Features.joined([reader(gold.tokens[c], c.start) for c in chunks])
             hmm, hmm_tags = None, None
         else:
-            templates = token_templates(columns, init is not None, gazetteer is not None)
+            templates = token_templates(
+                columns, scheme is not None, init is not None, gazetteer is not None
+            )
             marks_ends = should_mark_ends(scheme, classes, labels)
             config = replace(config, templates=templates, marks_ends=marks_ends)
             features, hmm, hmm_tags = _read_out_of_fold(config, gazetteer, gold, words, classes)
@@ -163,6 +169,11 @@ class CRFTagger(Tagger, ConditionalRandomField):
             config = replace(config, trust=trust_in(init_tags, hmm_tags, classes, labels))
         nodes = Nodes(config, classes).of_paths(labels, gold.lengths)
         return TrainingSet(features, nodes, gold.weights, classes, config, hmm)
+
+    def _schedule(self, config: CRFConfig, hmm: HMMState | None) -> Schedule:
+        schedule = super()._schedule(config, hmm)
+        has_chunks = hmm is not None and config.scheme is not None
+        return schedule._replace(margin=_CHUNK_MARGIN) if has_chunks else schedule
 
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None
@@ -173,7 +184,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
             model = CRFTagModel(DictReader(full), blended, nodes)
         else:
             _check_columns(config.n_columns, "The number of columns")
-            reader = TokenReader(full, hmm.model, places_in(classes, hmm.classes))
+            reader = TokenReader(full, hmm, places_in(classes, hmm.classes))
             # In order of appearance, so the common words come early.
             words = hmm.counts.vocabularies["symbols"]
             model = CRFTagModel(reader, reader.summarise(words, blended), nodes)
@@ -252,11 +263,11 @@ def _read_out_of_fold(
         part = whole.select(wanted)
         return fit_partly(count, part if part.tags else whole)
 
-    parts, tags = [], []
-    for hmm, chunks in out_of_fold(fit_hmm, [*map(normalised, words)], len(classes)):
-        reader = TokenReader(config, hmm.model, places_in(classes, hmm.classes)).with_gazetteer(
-            gazetteer
-        )
+    parts, tags, is_small = [], [], config.scheme and len(gold.labels) < _SMALL_CORPUS
+    for hmm, chunks in out_of_fold(
+        fit_hmm, [*map(normalised, words)], len(classes), 10 if is_small else 5
+    ):
+        reader = TokenReader(config, hmm, places_in(classes, hmm.classes)).with_gazetteer(gazetteer)
         parts += [reader(gold.tokens[chunk], chunk.start) for chunk in chunks]
         if config.init is not None:
             tags += [best_tags(hmm.decoder, hmm.classes, Chunk(words[chunk])) for chunk in chunks]

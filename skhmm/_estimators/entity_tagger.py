@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skhmm._crf.initial import InitialModel
 from skhmm._crf.training import batches
-from skhmm._entities.confidence import Calibration, calibrate, fit_tagger, tag_sentences
+from skhmm._entities.confidence import Calibration, Posteriors, calibrate, fit_tagger
 from skhmm._entities.document import Document
 from skhmm._entities.tags import to_tags
 from skhmm._entities.tokens import Affixes, Tokens, cut_at_entities
@@ -159,7 +159,7 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
         state, texts = self._fitted(), _read_texts(X)
         entities, confidences = Predictions([] for _ in texts), Predictions([] for _ in texts)
         for batch in batches(lengths_of(texts), _BATCH_SIZE) if texts else ():
-            for index, entity, confidence in _find(state, texts, batch, return_confidence):
+            for index, entity, confidence in _find(state, texts, batch):
                 entities[index].append(entity)
                 confidences[index].append(confidence)
         return (entities, confidences) if return_confidence else entities
@@ -250,9 +250,7 @@ def _read_labelled(X: Any, y: Any, may_overlap: bool) -> tuple[Rows, list[list[E
     return texts, check_entities(rows, "y", texts, may_overlap=may_overlap)
 
 
-def _find(
-    state: _State, texts: Rows, batch: slice, judges: bool
-) -> Iterator[tuple[int, Entity, float]]:
+def _find(state: _State, texts: Rows, batch: slice) -> Iterator[tuple[int, Entity, float]]:
     """Yield each entity of some texts, after the number of its text and before its confidence."""
     tokens = Tokens(texts[batch], state.segmenter and state.segmenter.estimator)
     tokens.cut_affixes(state.affixes)
@@ -263,7 +261,9 @@ def _find(
         starts, stops, own_starts, own_stops = windows[:, part]
         sentences = [document.words[i:j] for i, j in windows[:2, part].T.tolist()]
         with document.placing_errors(starts, batch.start):
-            chunks, log_odds = tag_sentences(state.tagger, sentences, judges)
+            chunks, log_odds = Posteriors(state.tagger, sentences).entities(
+                state.calibration.threshold
+            )
         totals = np.cumsum(stops - starts)
         window = np.searchsorted(totals, chunks.firsts, "right")
         firsts, ends = np.array(chunks[:2]) + (stops - totals)[window]
