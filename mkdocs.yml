@@ -17,6 +17,7 @@ nav:
       - evaluation.md
       - columns.md
       - scaling.md
+      - deploying.md
       - migrating.md
   - Reference:
       - models.md

@@ -54,6 +54,11 @@ def compiling(kind):
         return Figure(time_after("", FIRST_USE[kind], NUMBA_CACHE_DIR=empty), "s")
 
 
+def compiling_all(n_jobs):
+    with tempfile.TemporaryDirectory() as empty:
+        return Figure(python("-m", "skhmm", "compile", "-j", n_jobs, NUMBA_CACHE_DIR=empty)[1], "s")
+
+
 def warm_start(kind):
     # The extra run may have to fill the cache.
     times = [time_after("import sklearn.base", FIRST_USE[kind]) for _ in range(options.repeats + 1)]
@@ -124,6 +129,8 @@ def main():
             {
                 "First tagger, with imports and compiling": partial(compiling, "tagger"),
                 "First segmenter, with imports and compiling": partial(compiling, "segmenter"),
+                "skhmm compile, one process": partial(compiling_all, 1),
+                "skhmm compile, two processes": partial(compiling_all, 2),
                 "Later tagger, after importing scikit-learn": partial(warm_start, "tagger"),
                 "Later segmenter, after importing scikit-learn": partial(warm_start, "segmenter"),
                 "Loading the People's Daily segmenter and cutting a text": partial(loading, folder),

@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from importlib import import_module
 
 from skhmm._cli.arguments import parse_arguments
@@ -18,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     args = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
-        import_module(f"skhmm._cli.{args.command}").run(args)
+        with _compiling_notice(args.command):
+            import_module(f"skhmm._cli.{args.command}").run(args)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
@@ -54,6 +57,19 @@ def as_process() -> int:
         signal.raise_signal(received[0])
     gc.freeze()
     return status
+
+
+def _compiling_notice(command: str) -> AbstractContextManager[object]:
+    """At a terminal, explain the wait when the first kernel starts to compile."""
+    if command in ("compile", "score") or not sys.stderr.isatty():
+        return nullcontext()
+    from tqdm import tqdm
+
+    from skhmm._numba.compile import on_compiling
+
+    notice = "Compiling kernels, which later runs will reuse. See skhmm compile --help."
+    say_once = cache(lambda: tqdm.write(notice, file=sys.stderr))
+    return on_compiling(lambda name: say_once())
 
 
 def _one_line(error: Exception) -> str:

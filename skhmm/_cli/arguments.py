@@ -26,13 +26,15 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         ("tag", _tag, "Tag text, CoNLL-U, columns or JSON Lines."),
         ("segment", _segment, "Cut text into words."),
         ("score", _score, "Compare a file of words, tags or entities with the gold standard."),
+        ("compile", _add_processes, "Compile every kernel now, so that no later run waits."),
     ]:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(command=name)
         add_options(command)
-        command.add_argument(
-            "--encoding", type=_encoding, default="utf-8", help="of all text files (default: utf-8)"
-        )
+        if name != "compile":
+            command.add_argument(
+                "--encoding", type=_encoding, default="utf-8", help="of text files (default: utf-8)"
+            )
     if argv and argv[0] in commands.choices:
         # Only this method lets an optional file follow an option, and it cannot do subcommands.
         command = commands.choices[argv[0]]
@@ -187,6 +189,12 @@ def _add_columns(parser: argparse.ArgumentParser, name: str, number: str) -> Non
 def _add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: -1, all cores)"
+    )
+
+
+def _add_processes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=int, default=-1, metavar="N", help="processes (default and most: 2)"
     )
 
 

@@ -27,6 +27,9 @@ _HERE = Path(__file__).parent
 # `_fingerprint` cannot see into intrinsics or options, so any edit in this folder renews all keys.
 _OWN_SOURCE = zlib.crc32(b"".join(map(Path.read_bytes, sorted(_HERE.glob("*.py")))))
 
+# Why each kernel that this process compiled but could not keep was lost.
+unsaved: list[str] = []
+
 
 def cache_folders() -> list[Path]:
     """Return where kernels are looked for. The first that can be written gets the new ones."""
@@ -67,20 +70,24 @@ class KernelCache:
         return None
 
     def save_overload(self, *arguments: Any, **_: object) -> None:
+        errors = []
         for folder in cache_folders():
-            temporary = folder / f"{uuid.uuid4().hex}.tmp"
-            with suppress(Exception):
-                try:
-                    signature, compiled = arguments
-                    # Dynamic globals are addresses, which mean nothing to another process.
-                    if not compiled.library.has_dynamic_globals:
-                        folder.mkdir(parents=True, exist_ok=True)
-                        data = numba.core.serialize.dumps(compiled._reduce())
-                        temporary.write_bytes(zlib.compress(data, 0))
-                        temporary.replace(folder / self._file_name(signature, compiled.codegen))
-                    return
-                finally:
-                    temporary.unlink(missing_ok=True)
+            try:
+                return self._save(folder, *arguments)
+            except Exception as error:
+                errors.append(str(error))
+        unsaved.append(errors[-1])
+
+    def _save(self, folder: Path, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:
+            raise ValueError(f"{self._function.__name__} holds addresses of this process")
+        folder.mkdir(parents=True, exist_ok=True)
+        temporary = folder / f"{uuid.uuid4().hex}.tmp"
+        try:
+            temporary.write_bytes(zlib.compress(numba.core.serialize.dumps(compiled._reduce()), 0))
+            temporary.replace(folder / self._file_name(signature, compiled.codegen))
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def _digest(parts: object) -> str:

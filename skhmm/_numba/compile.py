@@ -1,12 +1,15 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 from skhmm._numba.cache import KernelCache
+from skhmm._numba.pipeline import HelperCompiler, KernelCompiler
 
 _CONFIG: Any = numba.config
 if _CONFIG.DISABLE_JIT:
@@ -46,14 +49,14 @@ _INLINE_OPTIONS = _supported(_nrt=False, forceinline=True, no_cpython_wrapper=Tr
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, to run without the GIL, and keep the result on disk."""
-    compiled: Any = numba.njit(**_OPTIONS)(function)
+    compiled: Any = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = KernelCache(function, getattr(compiled, "_cache", None))
     return compiled
 
 
 def inlined(function: Function) -> Function:
     """Compile `function` as a part of each kernel that calls it, so a call costs nothing."""
-    return numba.njit(**_OPTIONS, **_INLINE_OPTIONS)(function)
+    return numba.njit(pipeline_class=HelperCompiler, **_OPTIONS, **_INLINE_OPTIONS)(function)
 
 
 def uncompiled(helper: Callable[..., Any]) -> Callable[..., Any]:
@@ -84,6 +87,19 @@ class DirectCall:
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return DirectCall, ()  # Machine code stays in its process.
+
+
+def on_compiling(tell: Callable[[str], object]) -> AbstractContextManager[object]:
+    """Inside this context, call `tell` with the name of each function that starts to compile."""
+
+    class Listener(event.Listener):
+        def on_start(self, started: Any) -> None:
+            tell(started.data["dispatcher"].py_func.__qualname__)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def interruptible(function: Function) -> Function:
