@@ -147,6 +147,7 @@ class ReferenceSegmenter:
 
     def count_changes(self):
         self.by_bigram, self.by_groups, self.by_scripts = table(), table(), table()
+        self.votes, totals = table(), table()
         for (_, (b, state)), following in self.trigrams.items():
             for (c, _), count in following.items():
                 self.by_bigram[b, c, starts(state)][ends(state)] += count
@@ -155,6 +156,10 @@ class ReferenceSegmenter:
             for cut, count in counts.items():
                 self.by_groups[left, right, begins][cut] += min(count, 1)
                 self.by_scripts[left[0], right[0]][cut] += count
+                totals[left, right][cut] += count
+        for (left, right), counts in totals.items():
+            for cut, count in counts.items():
+                self.votes[left[0], right[0]][cut] += count / max(counts.total(), 1)
 
     def change(self, b, c):
         (b, state), c, factor = b, c[0], self.recipe.change
@@ -165,7 +170,9 @@ class ReferenceSegmenter:
         def drawn(counts, k, prior):
             return [(counts[cut] + k * prior[cut]) / (counts.total() + k) for cut in (0, 1)]
 
-        shares = drawn(self.by_scripts[left[0], right[0]], 2, [0.5, 0.5])
+        tables = self.by_scripts, self.votes
+        joins = min(drawn(counts[left[0], right[0]], 2, [0.5, 0.5])[0] for counts in tables)
+        shares = [joins, 1 - joins]
         shares = drawn(self.by_groups[left, right, starts(state)], factor.backoff, shares)
         shares = drawn(self.by_bigram[b, c, starts(state)], self.recipe.change_count, shares)
         return (shares[ends(state)] / max(shares)) ** factor.power

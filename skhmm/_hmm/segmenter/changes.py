@@ -24,8 +24,7 @@ class Changes:
     """Weights for the gap between two units, by the cuts before (1) and after (2) the first.
 
     The likelier of a join and a cut weighs 1. A bigram backs off to its groups, which count their
-    distinct bigrams. Those back off to their scripts, which count every occurrence, so that the
-    few marks that join do not speak for an unknown one.
+    distinct bigrams, and those back off to their scripts.
     """
 
     def __init__(self, trigrams: CountTable, kinds: np.ndarray, recipe: ContextualRecipe) -> None:
@@ -39,14 +38,8 @@ class Changes:
         counts = sum_cells(numbers, patterns[rows] >> 1 & 3, counts[rows], (len(firsts), 4))
         counts = counts.reshape(-1, 2, 2)
 
-        def pooled(by: np.ndarray, counts: np.ndarray) -> np.ndarray:
-            table = np.zeros((N_GROUPS, N_GROUPS, 2, 2))
-            np.add.at(table, (by[left], by[right]), counts)
-            return table[np.ix_(by, by)]
-
-        by_scripts = pooled(_SCRIPTS, counts).sum(axis=-1, keepdims=True) + 1
-        by_groups = pooled(_GROUPS, np.minimum(counts, 1))
-        by_groups += recipe.change.backoff * _shares(by_scripts)
+        by_groups = _pooled((left, right), np.minimum(counts, 1))
+        by_groups += recipe.change.backoff * _script_shares(_pooled((left, right), counts))
         by_bigram = counts + recipe.change_count * _shares(by_groups)[left, right]
         by_groups[~_IS_CHANGE] = 1
         self._by_bigram = _odds(by_bigram) ** recipe.change.power
@@ -67,6 +60,26 @@ def _group_units(kinds: np.ndarray, counts: np.ndarray) -> np.ndarray:
     marks = marks[np.argsort(-counts[marks], kind="stable")[:MOST_MARKS]]
     groups[marks] = N_SCRIPTS + 1 + np.arange(len(marks))
     return groups
+
+
+def _pooled(cells: tuple[np.ndarray, ...], counts: np.ndarray) -> np.ndarray:
+    table = np.zeros((N_GROUPS, N_GROUPS, *counts.shape[-2:]))
+    np.add.at(table, cells, counts)
+    return table
+
+
+def _script_shares(by_groups: np.ndarray) -> np.ndarray:
+    """Return the shares of joins and cuts between the scripts of each two groups.
+
+    Neither a few marks that join nor one common mark may speak for an unknown one. So joins get
+    the lesser of their share of all occurrences, and of one vote for each pair of groups.
+    """
+    counts, cells = by_groups.sum(axis=-1, keepdims=True), np.ix_(_SCRIPTS, _SCRIPTS)
+    votes = counts / np.maximum(counts.sum(axis=-2, keepdims=True), 1)
+    joins = np.minimum(*(_shares(_pooled(cells, c)[cells] + 1) for c in (counts, votes)))[
+        ..., :1, :
+    ]
+    return np.concatenate([joins, 1 - joins], axis=-2)
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ from skhmm._validation.symbols import normalised
 _LONGEST = 6  # units
 # What each occurrence after the second adds to the odds of a string whose parts are never apart.
 _REPEAT_ODDS = 1.5
+# A long word competes with the found words inside it, so each unit multiplies its count.
+_LENGTH_WEIGHT = 5.0
 # Words are sought in a sample of about this many characters, which bounds the memory.
 _SAMPLE = 5_000_000
 
@@ -55,7 +57,7 @@ class _UnitDecoder(SegmentDecoder):
 
 
 def _find_words(state: HMMState, units: Units, marginals: np.ndarray) -> Lexicon:
-    """Return the strings that are likelier words than not, with their expected counts.
+    """Return the strings that are likelier words than not, with counts.
 
     A string's odds are those of its mean probability, raised if it recurs and its parts keep
     together: its cohesion is its count over the geometric mean of theirs, at the worst cut.
@@ -82,7 +84,7 @@ def _find_words(state: HMMState, units: Units, marginals: np.ndarray) -> Lexicon
         spelt = folded_spans(units, firsts[kept], firsts[kept] + size - 1)
         is_new = state.model.words.gains_of(spelt) == 0
         words += [word for word, new in zip(to_strings(spelt), is_new, strict=True) if new]
-        expected.append((n * chances)[kept[is_new]])
+        expected.append((n * chances)[kept[is_new]] * _LENGTH_WEIGHT**size)
     # Nobody vouches for these words, so nearly all their gain comes from their counts.
     return weigh_words(words, np.concatenate(expected))._replace(mass=len(words))
 

@@ -100,7 +100,7 @@ class ContextualRecipe(SegmenterRecipe):
     ALWAYS = (TRIGRAMS, TRANSITIONS, RUNS, WORDS)
 
     # Kneser-Ney's discounts of a count of 1 and of 2 or more; the same for single units.
-    discounts: tuple[float, float] = (0.95, 1.45)
+    discounts: tuple[float, float] = (0.92, 1.45)
     unit_discounts: tuple[float, float] = (0.7, 0.9)
     step_count: float = 0.3  # The pseudo-count of a step between states.
     # In the back-off from a bigram: how much likelier the first unit makes a step.
@@ -108,7 +108,7 @@ class ContextualRecipe(SegmenterRecipe):
     gap: Factor = Factor(TRIGRAMS, power=0.9, backoff=0.18)  # P(cut | the units on each side)
     # How much likelier two units' classes make their states. Units are classed by kind, and by
     # how often they are a word alone.
-    classes: Factor = Factor(TRIGRAMS, power=0.4, backoff=8.0)
+    classes: Factor = Factor(TRIGRAMS, power=0.4, backoff=30.0)
     alone_bins: tuple[float, float, float] = (0.05, 0.15, 0.4)
     # Where the script changes, or beside a mark: how seldom such a gap was cut, or joined. A
     # bigram's own counts are drawn by `change_count` towards those of its groups.
@@ -126,5 +126,5 @@ class ContextualRecipe(SegmenterRecipe):
     length_gain: float = 1.38
     long_word: int = 6
     # P(a training word | its units)
-    reliability: Factor = Factor(WORDS, power=0.7, backoff=1.0)
+    reliability: Factor = Factor(WORDS, power=0.7, backoff=4.0)
     count_weight: float = 0.5  # Of a word's share of a lexicon's counts, beside the model's own.
