@@ -124,7 +124,7 @@ class ContextualRecipe(SegmenterRecipe):
     # the second, up to `long_word`.
     word_gain: float = 1.47
     length_gain: float = 1.38
-    long_word: int = 6
+    long_word: int = 4
     # P(a training word | its units)
     reliability: Factor = Factor(WORDS, power=0.7, backoff=4.0)
     count_weight: float = 0.5  # Of a word's share of a lexicon's counts, beside the model's own.
