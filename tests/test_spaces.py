@@ -181,3 +181,10 @@ def test_each_context_matters(monkeypatch):
     for name, power in RECIPE.gap_powers.items():
         changed = replace(RECIPE, gap_powers=RECIPE.gap_powers | {name: 0.5 * power})
         assert np.abs(log_odds(monkeypatch, changed, None, 30.0) - expected).max() > 1e-3, name
+
+
+def test_a_lexicon_makes_a_word_with_a_space_likelier():
+    segmenter, text = HMMSegmenter().fit(X, WORDS), "an ice lolly"
+    before = segmenter.predict_proba([text])[0][5]
+    after = segmenter.set_params(lexicon=["ice lolly"]).predict_proba([text])[0][5]
+    assert after[2] / after[1] > 10 * before[2] / before[1]

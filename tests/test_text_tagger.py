@@ -130,6 +130,11 @@ def test_a_corpus_of_single_sentences_teaches_where_they_end():
     ]
 
 
+def test_no_sentence_starts_with_what_never_began_one(tagger):
+    [sentences] = tagger.predict(["The owl sees a cat.! A cat sees the owl!!."])
+    assert [sentence[0][0] for sentence in sentences] == ["The", "A"]
+
+
 def test_one_word_is_enough_to_fit():
     assert TextTagger().fit(["Hi", ""], [[[("Hi", "X")]], []]).predict(["Hi there"]) != [[]]
 

@@ -57,19 +57,20 @@ class Lexicon(NamedTuple):
     spelt: Spans  # folded
     counts: np.ndarray | None
     mass: float | None = None  # The gain that the words share, in place of the recipe's.
+    phrases: "Lexicon | None" = None  # The entries without their spaces, if some have any.
 
 
 def check_lexicon(lexicon: Any) -> Lexicon:
-    """Whitespace always cuts, so it parts an entry into several, each with the entry's count."""
+    """Whitespace parts an entry into several, except for a model that has words with spaces."""
     entries = entries_of(lexicon, "lexicon")
     counts = _check_counts(lexicon) if isinstance(lexicon, Mapping) else None
     if _are_clean(entries):
-        words = entries
-    else:
-        parts = [check_word(word, index, "lexicon").split() for index, word in enumerate(entries)]
-        words = [word for some in parts for word in some]
-        counts = None if counts is None else counts.repeat(lengths_of(parts))
-    return weigh_words(words, counts)
+        return weigh_words(entries, counts)
+    parts = [check_word(word, index, "lexicon").split() for index, word in enumerate(entries)]
+    words = [word for some in parts for word in some]
+    phrases = weigh_words([*map("".join, parts)], counts) if len(words) > len(parts) else None
+    counts = None if counts is None else counts.repeat(lengths_of(parts))
+    return weigh_words(words, counts)._replace(phrases=phrases)
 
 
 def weigh_words(words: list[str], counts: np.ndarray | None) -> Lexicon:

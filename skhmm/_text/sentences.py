@@ -12,7 +12,7 @@ from skhmm._inference.forward import best_paths
 from skhmm._inference.lattice import chain
 from skhmm._inference.scores import to_weights
 from skhmm._numba.compile import inlined, kernel, signed, unsigned
-from skhmm._structures.hashing import find, index_keys, mix, table_of
+from skhmm._structures.hashing import ABSENT, empty_table, find, index_keys, mix, table_of
 from skhmm._structures.once import once
 from skhmm._structures.spans import Spans
 from skhmm._unicode.characters import CATEGORY, NARROW, PUNCTUATION, character_table
@@ -64,17 +64,16 @@ class Words(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SentenceModel:
     templates: tuple[Template, ...]
-    quiet_gaps: np.ndarray  # int64: the kinds of gap that end no sentence
-    words: np.ndarray  # int64: the hashes of the words that were seen more than once
-    tags: np.ndarray  # int64: the number of the tag that each of those mostly had
+    # Both have rows of a hash and a number: whether a kind of gap may end a sentence, and the tag
+    # that a word mostly had.
+    gaps: np.ndarray
+    tags: np.ndarray
     weights: Weights
 
     @once
     def _tables(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return (
-            compile_templates(self.templates, _ATTRIBUTES),
-            *_hash_tables(self.quiet_gaps, self.words, self.tags),
-        )
+        templates = compile_templates(self.templates, _ATTRIBUTES)
+        return templates, _hash_table(self.gaps), _hash_table(self.tags)
 
     def ends(self, words: Words) -> np.ndarray:
         """Mark the words that end a sentence. The last of each text does."""
@@ -92,18 +91,16 @@ def train_sentences(
 ) -> SentenceModel:
     """`ends` marks the words that end a sentence. Each word has a tag, and each text a weight."""
     nothing = np.empty(0, np.int64)
-    near, attributes = _attributes(words, *_hash_tables(nothing, nothing, nothing))
+    near, attributes = _attributes(words, empty_table(0), empty_table(0))
     inner = attributes[:, _MAY_END] > 0
-    gaps = attributes[inner, _GAP] & _KEY_BITS
-    _, numbers, firsts = index_keys(gaps)
-    counts = np.bincount(numbers)
-    is_quiet = (counts >= _ENOUGH_GAPS) & (
-        np.bincount(numbers, ends[near[inner]]) < _LEAST_SHARE * counts
+    known = (
+        _kinds_of_gap(
+            attributes[inner, _GAP], attributes[np.roll(inner, 1), _OPENING], ends[near[inner]]
+        ),
+        _usual_tags(attributes[:, _WORD] & _KEY_BITS, tags[near]),
     )
-    known = gaps[firsts[is_quiet]], *_usual_tags(attributes[:, _WORD] & _KEY_BITS, tags[near])
-
     templates = compile_templates(TEMPLATES, _ATTRIBUTES)
-    places, features = _features(templates, words, *_hash_tables(*known))
+    places, features = _features(templates, words, *map(_hash_table, known))
     used = features.lengths > 0
     if not used.any():  # Nothing says that a sentence ever ends inside a text.
         cells = nothing, nothing, nothing.astype(np.uint16), nothing.astype(np.float32)
@@ -114,30 +111,36 @@ def train_sentences(
     return SentenceModel(TEMPLATES, *known, learnt)
 
 
-def _usual_tags(hashes: np.ndarray, tags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _kinds_of_gap(gaps: np.ndarray, openings: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Judge the kinds of gap that are known well enough, and the openings that stand for others."""
+    keys = np.append(gaps, openings) & _KEY_BITS
+    _, numbers, firsts = index_keys(keys)
+    counts = np.bincount(numbers)
+    may_end = np.bincount(numbers, np.tile(ends, 2)) >= _LEAST_SHARE * counts
+    return np.column_stack([keys[firsts], may_end])[may_end | (counts >= _ENOUGH_GAPS)]
+
+
+def _usual_tags(hashes: np.ndarray, tags: np.ndarray) -> np.ndarray:
     """A word that was seen once gets none, so that training meets words without a tag too."""
     _, words, firsts = index_keys(hashes)
     _, cells, of_cells = index_keys(words * (tags.max(initial=0) + 1) + tags)
     by_count = of_cells[np.argsort(np.bincount(cells), kind="stable")]
     usual = np.zeros(len(firsts), np.int64)
     usual[words[by_count]] = tags[by_count]  # The commonest is written last.
-    common = np.bincount(words) > 1
-    return hashes[firsts[common]], usual[common]
+    return np.column_stack([hashes[firsts], usual])[np.bincount(words) > 1]
 
 
-def _hash_tables(
-    quiet_gaps: np.ndarray, words: np.ndarray, tags: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    of_words = table_of(words)
-    of_words[:, 1] = np.append(tags, -1)[of_words[:, 1]]
-    return table_of(quiet_gaps), of_words
+def _hash_table(rows: np.ndarray) -> np.ndarray:
+    table = table_of(rows[:, 0].copy())
+    table[:, 1] = np.append(rows[:, 1], ABSENT)[table[:, 1]]
+    return table
 
 
 def _features(
-    templates: np.ndarray, words: Words, quiet_gaps: np.ndarray, tags: np.ndarray
+    templates: np.ndarray, words: Words, gaps: np.ndarray, tags: np.ndarray
 ) -> tuple[np.ndarray, Features]:
     """Return the words after which a sentence may end, and the features of those alone."""
-    near, attributes = _attributes(words, quiet_gaps, tags)
+    near, attributes = _attributes(words, gaps, tags)
     rows, ends = np.flatnonzero(attributes[:, _MAY_END]), np.cumsum(words.lengths)
     features = apply_templates(templates, attributes, np.diff(near.searchsorted(ends), prepend=0))
     return near[rows], features._replace(
@@ -146,14 +149,12 @@ def _features(
     )
 
 
-def _attributes(
-    words: Words, quiet_gaps: np.ndarray, tags: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _attributes(words: Words, gaps: np.ndarray, tags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the words that are near a gap which may end a sentence, and their attributes."""
     size = len(words.spans.starts)
     brief, attributes = np.empty((size, 4), np.int64), np.empty((size, len(_ATTRIBUTES)), np.int64)
     near, characters = np.empty(size, np.int64), character_table(words.spans.codes)
-    _describe_gaps(characters, words, quiet_gaps, brief)
+    _describe_gaps(characters, words, gaps, brief)
     count = _describe_words(characters, words, tags, brief, near, attributes)
     return near[:count], attributes[:count]
 
@@ -161,7 +162,7 @@ def _attributes(
 # Saved models hold hashes of the attributes, so their meanings must never change.
 @kernel
 def _describe_gaps(
-    characters: np.ndarray, words: Words, quiet_gaps: np.ndarray, brief: np.ndarray
+    characters: np.ndarray, words: Words, gaps: np.ndarray, brief: np.ndarray
 ) -> None:
     """Give each word its opening, its closing, its gap, and whether that may end a sentence."""
     (codes, starts, stops), last = words.spans, 0
@@ -171,9 +172,11 @@ def _describe_gaps(
         for word in range(last - 1, first - 1, -1):
             closing = hash_shape(characters, codes, stops[word] - 1, stops[word], 1)
             gap = mix(mix(closing, word + 1 < last and starts[word + 1] > stops[word]), following)
+            may_end = find(gaps, gap & _KEY_BITS)
+            may_end = find(gaps, following & _KEY_BITS) if may_end == ABSENT else may_end
             following = hash_shape(characters, codes, starts[word], starts[word] + 1, 1)
             brief[word, 0], brief[word, 1], brief[word, 2] = following, closing, gap
-            brief[word, 3] = word + 1 < last and find(quiet_gaps, gap & _KEY_BITS) < 0
+            brief[word, 3] = word + 1 < last and may_end != 0
 
 
 @kernel

@@ -75,4 +75,5 @@ class SpaceAwareSegmenter(ContextualSegmenter):
     def weighted_lexicon(self, lexicon: Lexicon, view: CountsView) -> WeightedLexicon:
         if self.gaps is None:
             return super().weighted_lexicon(lexicon, view)
-        return even_lexicon(lexicon, self._recipe)
+        phrases = self.gaps.joins_spaces and lexicon.phrases
+        return even_lexicon(phrases or lexicon, self._recipe)
