@@ -23,6 +23,8 @@ from samples import (
 )
 
 import skhmm
+from skhmm._entities.tokens import Tokens
+from skhmm._structures.rows import PackedRows
 from skhmm._text.decoder import WINDOW
 from skhmm._validation.arrow import ArrowRows
 
@@ -168,12 +170,19 @@ def test_text_tagger():
         model.predict_arrow(["a\n\nb", "\ud800"])
 
 
-def test_entity_tagger():
-    X = ["Ada lives in Oslo.", "Kurt flew to Lima.", "No one."] * 5
+def test_entity_tagger(monkeypatch):
+    X = ["Ada lives in Oslo.", "Kurt flew to Limaward.", "No one."] * 5
     y = [[(0, 3, "PER"), (13, 17, "LOC")], [(0, 4, "PER"), (13, 17, "LOC")], []] * 5
-    answers = skhmm.EntityTagger(skhmm.HMMTagger()).fit(X, y).predict_arrow(chunked(X))
-    assert as_lists(answers) == y
-    assert skhmm.EntityTagger(skhmm.HMMTagger()).fit(array(X), answers).predict(X) == y
+    model = skhmm.EntityTagger(skhmm.HMMTagger())
+    answers = model.fit(X, y).predict_arrow(X)
+    assert model.fit(array(X), answers).predict(X) == y
+    tokens = [text[:-1].split() for text in X] + ODD_TOKENS
+    expected = model.predict(tokens)
+    assert expected[0] == [(0, 1, "PER"), (3, 4, "LOC")]
+    for owner, maker in (ArrowRows, "flat"), (PackedRows, "flat"), (Tokens, "words"):
+        monkeypatch.setattr(owner, maker, None)
+    assert as_lists(model.predict_arrow(chunked([*X, ""]))) == [*y, []]
+    assert as_lists(model.predict_arrow(chunked(tokens))) == expected
 
 
 def test_pairs_are_structs_both_ways(tagger):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -10,6 +10,10 @@ import numpy as np
 
 from skhmm._entities.tags import Chunks
 from skhmm._entities.tokens import Tokens
+from skhmm._structures.rows import PackedRows
+from skhmm._structures.spans import Spans
+from skhmm._validation.checks import Rows
+from skhmm._validation.packed import ranges
 
 _STOPS, _WIDE_STOPS = frozenset(".!?…।؟"), frozenset("。！？")
 # A full stop after a capitalised word that is no longer, such as "Prof", may end no sentence.
@@ -27,13 +31,23 @@ class Document:
     """The tokens of some texts, end to end, and where texts and sentences start among them."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self.words, (self.starts, self.stops) = tokens.words(), tokens.extents()
+        self._tokens, self._spans = tokens, tokens.spans()
+        self.starts, self.stops = tokens.extents()
         self._first_tokens = np.searchsorted(self.starts, tokens.bases)
-        self._is_text, self._is_sentence = np.zeros((2, len(self.words) + 1), bool)
+        self._is_text, self._is_sentence = np.zeros((2, len(self.starts) + 1), bool)
         self._is_text[self._first_tokens] = True
-        if isinstance(tokens.source, str):
-            marked = _sentence_starts(tokens.source, self.words, self.starts, self.stops)
+        if self._spans and isinstance(tokens.source, str):
+            marked = _sentence_starts(tokens.source, self._spans)
             self._is_sentence = marked & ~self._is_text
+
+    def sentences(self, starts: np.ndarray, stops: np.ndarray) -> Rows:
+        """Return these stretches of tokens, with no string made for any."""
+        if self._spans is None:
+            words = self._tokens.words()
+            return [words[i:j] for i, j in zip(starts.tolist(), stops.tolist(), strict=True)]
+        (codes, firsts, ends), wanted = self._spans, ranges(starts, stops - starts)
+        # The slice leaves out the characters of other stretches.
+        return PackedRows(Spans(codes, firsts[wanted], ends[wanted]), stops - starts)[:]
 
     def owners(self, tokens: np.ndarray) -> np.ndarray:
         """Return the text that each of these tokens is in."""
@@ -83,20 +97,26 @@ class Document:
             raise
 
 
-def _sentence_starts(
-    source: str, words: Sequence[str], starts: np.ndarray, stops: np.ndarray
-) -> np.ndarray:
+def _sentence_starts(source: str, words: Spans) -> np.ndarray:
     """Mark the tokens that clearly begin a sentence, and so would be in no entity's middle."""
-    marked = np.zeros(len(words) + 1, bool)
-    after_stop = np.array([word in _STOPS or word in _WIDE_STOPS for word in words[:-1]], bool)
+    codes, starts, stops = words
+    marked = np.zeros(len(starts) + 1, bool)
+    after_stop = (
+        (stops - starts == 1) & np.isin(codes[starts], [*map(ord, _STOPS | _WIDE_STOPS)])
+    )[:-1]
     for at in (1 + np.flatnonzero(after_stop | (starts[1:] - stops[:-1] > 1))).tolist():
-        gap, mark, following = source[stops[at - 1] : starts[at]], words[at - 1], words[at][0]
+        gap, mark, following = (
+            source[stops[at - 1] : starts[at]],
+            source[starts[at - 1]],
+            source[starts[at]],
+        )
         if not after_stop[at - 1]:
             marked[at] = gap.count("\n") > 1
         elif "\n" in gap:
             marked[at] = not following.islower()
         elif (gap or mark in _WIDE_STOPS) and following.isalpha() and not following.islower():
-            word = unicodedata.normalize("NFC", words[max(at - 2, 0)])
+            before = max(at - 2, 0)
+            word = unicodedata.normalize("NFC", source[starts[before] : stops[before]])
             is_short = len(word) <= (_ABBREVIATION if word[0].isupper() else 1)
             marked[at] = mark != "." or not is_short
     return marked

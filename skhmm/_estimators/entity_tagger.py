@@ -32,8 +32,10 @@ from skhmm._validation.checks import (
     check_weights,
     describe,
     lengths_of,
+    pack_rows,
 )
 from skhmm._validation.entities import EXAMPLE, Entity, check_entities
+from skhmm._validation.packed import is_flat
 from skhmm._validation.schemes import ChunkTags
 
 # Characters, or given tokens, that are cut at a time; and probabilities that are asked for.
@@ -127,12 +129,12 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
         if not any(entities):
             raise ValueError("There is nothing to learn from: no text has an entity and a weight.")
 
-        tokens = Tokens(texts, segmenter and segmenter.estimator)
+        tokens = Tokens(texts, segmenter)
         chunks, affixes = cut_at_entities(tokens, texts, entities)
         document = Document(tokens)
         cuts_sentences, pieces = document.training_pieces(chunks)
-        tags = to_tags(chunks, len(document.words), getattr(last, "scheme", None))
-        data = [[flat[i:j] for i, j in pieces.tolist()] for flat in (document.words, tags)]
+        tags = to_tags(chunks, len(document.starts), getattr(last, "scheme", None))
+        data = [[flat[i:j] for i, j in pieces.tolist()] for flat in (tokens.words(), tags)]
         data += [] if sample_weight is None else [weights[document.owners(pieces[:, 0])].tolist()]
         with document.placing_errors(pieces[:, 0], 0):
             tagger = fit_tagger(template, *data)
@@ -156,8 +158,8 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
         confidences : list of lists of float
             Only if asked for: how likely each entity is to be right in both extent and label.
         """
-        state, texts = self._fitted(), _read_texts(X)
-        entities, confidences = Predictions([] for _ in texts), Predictions([] for _ in texts)
+        state, texts = self._fitted(), _read_texts(pack_rows(X, "X"))
+        entities, confidences = (Predictions([] for _ in range(len(texts))) for _ in range(2))
         for batch in batches(lengths_of(texts), _BATCH_SIZE) if texts else ():
             for index, entity, confidence in _find(state, texts, batch):
                 entities[index].append(entity)
@@ -238,6 +240,8 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
 
 
 def _read_texts(X: Any) -> Rows:
+    if is_flat(X):
+        return X
     texts = as_list(X, "X", '["Oslo is cold."]')
     return check_texts(texts) if texts and isinstance(texts[0], str) else check_rows(texts, "X")
 
@@ -252,14 +256,16 @@ def _read_labelled(X: Any, y: Any, may_overlap: bool) -> tuple[Rows, list[list[E
 
 def _find(state: _State, texts: Rows, batch: slice) -> Iterator[tuple[int, Entity, float]]:
     """Yield each entity of some texts, after the number of its text and before its confidence."""
-    tokens = Tokens(texts[batch], state.segmenter and state.segmenter.estimator)
+    tokens = Tokens(texts[batch], state.segmenter)
     tokens.cut_affixes(state.affixes)
     document, done = Document(tokens), 0
     windows = document.windows(state.cuts_sentences)
     size = _BATCH_CELLS // len(state.tagger.classes_)
-    for part in batches(windows[1] - windows[0], size) if document.words else ():
+    for part in batches(windows[1] - windows[0], size) if len(document.starts) else ():
         starts, stops, own_starts, own_stops = windows[:, part]
-        sentences = [document.words[i:j] for i, j in windows[:2, part].T.tolist()]
+        sentences = document.sentences(starts, stops)
+        if kind_of(state.tagger) is None:  # A pipeline's other steps expect lists.
+            sentences = list(sentences)
         with document.placing_errors(starts, batch.start):
             chunks, log_odds = Posteriors(state.tagger, sentences).entities(
                 state.calibration.threshold

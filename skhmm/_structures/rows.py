@@ -6,12 +6,12 @@ from skhmm._validation.packed import FlatRows
 
 
 class PackedRows(FlatRows):
-    """`tokens` are `Spans`, in the order of their characters."""
+    """`tokens` are `Spans`."""
 
     def _cut(self, start: int, stop: int) -> Spans:
         codes, starts, stops = self.tokens
         starts, stops = starts[start:stop], stops[start:stop]
-        first, last = (starts[0], stops[-1]) if len(starts) else (0, 0)
+        first, last = (starts.min(), stops.max()) if len(starts) else (0, 0)
         return Spans(codes[first:last], starts - first, stops - first)
 
     def flat(self) -> list[str]:

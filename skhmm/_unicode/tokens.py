@@ -9,7 +9,7 @@ from skhmm._structures.spans import Spans
 from skhmm._structures.symbols import spell, to_codes, to_text, with_ends
 from skhmm._unicode.characters import is_composed
 from skhmm._validation.checks import Rows
-from skhmm._validation.packed import IntegerRows, is_flat, offsets_of
+from skhmm._validation.packed import IntegerRows, is_flat, ranges
 from skhmm._validation.symbols import normalised
 
 
@@ -28,8 +28,6 @@ def spell_tokens(rows: Rows, first: int = 0, form: Literal["NFC", "NFD"] = "NFC"
 def _with_nuls(spans: Spans) -> np.ndarray:
     """Return the strings end to end, with a NUL after each."""
     sizes = spans.stops - spans.starts + 1
-    offsets = offsets_of(sizes)
-    codes = np.append(spans.codes, np.int32(0))
-    codes = codes.take(np.arange(offsets[-1]) + (spans.starts - offsets[:-1]).repeat(sizes))
-    codes[offsets[1:] - 1] = 0
+    codes = np.append(spans.codes, np.int32(0)).take(ranges(spans.starts, sizes))
+    codes[sizes.cumsum() - 1] = 0
     return codes

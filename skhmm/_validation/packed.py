@@ -23,6 +23,12 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return the integers of some ranges, end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths)
+
+
 class FlatRows(Sequence[Any]):
     """Its tokens are checked already. To code that knows no better, it is a list of lists."""
 
