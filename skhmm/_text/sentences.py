@@ -44,7 +44,7 @@ _NAMES = (
 TEMPLATES = tuple(Template(name, gate="may_end") for name in _NAMES)
 # How many words before and after its own a template may read.
 _BEFORE, _AFTER = 2, 3
-_SCHEDULE, _ALPHA = Schedule(rate=0.12, dropped=0.2, epochs=(10, 10)), 0.2
+_SCHEDULE, _ALPHA = Schedule(rate=0.25, dropped=0.2, epochs=(10, 10)), 0.2
 # A kind of gap is passed over if it was seen this often, and ended a sentence this seldom.
 _ENOUGH_GAPS, _LEAST_SHARE = 50, 0.005
 # A bracket or a quotation that stays open for more words than this is taken to be a stray.
@@ -107,7 +107,7 @@ def train_sentences(
         return SentenceModel((), *known, Weights(*cells, np.zeros((3, 3)), ANY_STEP))
     features = features._replace(lengths=features.lengths[used])
     trainer = Trainer(features, ends[places], ANY_STEP, _SCHEDULE)
-    learnt = trainer.train(weights[used], _ALPHA, np.random.RandomState(0), lambda part: None)
+    learnt = trainer.train(weights[used], _ALPHA, np.random.RandomState(0))
     return SentenceModel(TEMPLATES, *known, learnt)
 
 
