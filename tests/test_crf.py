@@ -305,3 +305,15 @@ def test_rounding_does_not_rank_labels_that_are_as_likely(noise):
         1,
         2,
     ]
+
+
+@pytest.mark.parametrize("chunks", [{}, {"D": "B-NP", "A": "I-NP", "N": "I-NP", "V": "O"}])
+def test_one_kernel_answers_a_short_call_as_the_steps_do(chunks):
+    X, y = random_tagged(150)
+    y = [[chunks.get(tag, tag) for tag in row] for row in y]
+    tagger = CRFTagger(scheme="IOB2" if chunks else None).fit(X[:60], y[:60])
+    model, new = tagger._decoder().model, [*X[60:], ["ROME", "Zorbs", ""]]
+    by_steps = tagger.predict(new, fixed=[[None] * len(row) for row in new])
+    assert [tagger.classes_[model.best_path([row])].tolist() for row in new] == by_steps
+    for declined in (["a\0b"], ["e\u0301"], [1], ["a"] * 201):
+        assert model.best_path([declined]) is None

@@ -119,7 +119,7 @@ def compile_templates(templates: Sequence[Template], attributes: Sequence[str]) 
 
 def apply_templates(templates: np.ndarray, attributes: np.ndarray, lengths: np.ndarray) -> Features:
     """`attributes` is int64, positions by attributes."""
-    return Features(lengths, *_apply(templates, attributes, lengths))
+    return Features(lengths, *make_features(templates, attributes, lengths))
 
 
 def gated(gate: str, *templates: Template) -> list[Template]:
@@ -127,7 +127,7 @@ def gated(gate: str, *templates: Template) -> list[Template]:
 
 
 @kernel
-def _apply(
+def make_features(
     templates: np.ndarray, attributes: np.ndarray, lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     offsets = np.empty(len(attributes) + 1, np.int64)

@@ -4,6 +4,7 @@ import numpy as np
 
 from skhmm._crf.dicts import DictReader
 from skhmm._crf.features import Features
+from skhmm._crf.fused import MOST_TOKENS, WeightTables, tag_words
 from skhmm._crf.nodes import Nodes
 from skhmm._crf.texts import TextReader
 from skhmm._crf.tokens import TokenReader
@@ -12,9 +13,12 @@ from skhmm._decoding.interface import SegmentModel, TagModel, fix_labels
 from skhmm._hmm.segmenter.counting import state_chain
 from skhmm._inference.lattice import Lattice, chain
 from skhmm._inference.scores import to_weights
+from skhmm._numba.compile import DirectCall
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.units import STATE_OF_CUTS, SYMBOL, Units
-from skhmm._validation.checks import Rows
+from skhmm._structures.symbols import join_tokens
+from skhmm._unicode.characters import CHARACTERS
+from skhmm._validation.checks import Rows, lengths_of
 
 
 class CRFTagModel(TagModel):
@@ -24,7 +28,20 @@ class CRFTagModel(TagModel):
 
     def __init__(self, reader: TokenReader | DictReader, weights: Weights, nodes: Nodes) -> None:
         self.reader, self.weights, self.nodes = reader, weights, nodes
-        self.legal = nodes.legal_tags
+        self.legal, self._call = nodes.legal_tags, DirectCall()
+        self._words = reader.tables() if isinstance(reader, TokenReader) else None
+
+    def best_path(self, rows: Rows) -> np.ndarray | None:
+        if self._words is None or len(rows) > MOST_TOKENS:
+            return None
+        lengths = lengths_of(rows)
+        if sum(lengths.tolist()) > MOST_TOKENS or not (spans := join_tokens(rows)):
+            return None
+        weights = self.weights
+        tables = WeightTables(
+            weights.rows, weights.places, weights.padded_cells, weights.steps, self.nodes.labels
+        )
+        return self._call(tag_words, self._words, tables, CHARACTERS, *spans, lengths)
 
     def read(self, rows: Rows, first: int) -> Features:
         return self.reader(rows, first)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from copy import copy
 from itertools import chain, compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, POSTERIOR_TEMPLATES,
 from skhmm._crf.initial import INIT_ATTRIBUTES, INIT_TEMPLATES
 from skhmm._crf.weights import Weights
 from skhmm._hmm.state import HMMState
-from skhmm._hmm.tagger.model import ContextualTagger
+from skhmm._hmm.tagger.model import ContextualTagger, TaggerTables
 from skhmm._numba.compile import kernel, unsigned
 from skhmm._structures.hashing import ABSENT, empty_table, find, index_keys
 from skhmm._structures.spans import Spans
@@ -130,6 +130,19 @@ def _is_of_spelling(template: Template) -> bool:
     return own and plain and max(template.before, template.after) <= _REACH
 
 
+class WordTables(NamedTuple):
+    """A reader of plain words, for kernels."""
+
+    hmm: TaggerTables
+    labels: np.ndarray
+    n_attributes: int
+    templates: np.ndarray
+    known: np.ndarray
+    summaries: np.ndarray
+    casings: np.ndarray
+    casing_flags: np.ndarray  # Empty if no template needs them.
+
+
 class TokenReader:
     """Describes tokens. `hmm` reads their first column, and `labels` renumbers its tags."""
 
@@ -173,6 +186,22 @@ class TokenReader:
         summaries = apply_templates(self._templates[:1], alone, np.array([len(words)]))
         return weights.extended(summaries.keys[firsts], scores.reshape(len(words), -1)[firsts])
 
+    def tables(self) -> WordTables | None:
+        """Return all that it reads by, unless there is more to a token than its word."""
+        config, casings = self._config, self._casings
+        if (
+            config.n_columns
+            or config.init
+            or uses_gazetteer(config.templates)
+            or self._form != "NFC"
+        ):
+            return None
+        flags = (
+            (casings.table, casings.flags) if casings else (empty_table(0), np.empty(0, np.int64))
+        )
+        described = self._labels, len(self._attributes), self._templates
+        return WordTables(self._hmm.tables, *described, *self._known, *flags)
+
     def with_gazetteer(self, gazetteer: Gazetteer | None) -> "TokenReader":
         reader = copy(self)
         reader._gazetteer = gazetteer
@@ -196,7 +225,7 @@ class TokenReader:
         lattice = self._hmm.lattice(read, lengths, None, False)
         attributes = with_hmm_posteriors(lattice, self._labels, len(self._attributes))
         spans = read.spans if self._form == "NFC" else spell_tokens(words, first, self._form)
-        _describe(character_table(spans.codes), spans, *known, attributes)
+        describe_words(character_table(spans.codes), spans, *known, attributes)
         for number, column in enumerate(config.columns):
             reading = read_column(column, others[number], number + 1, first, self._form)
             attributes[:, _FURTHER_COLUMNS + number] = reading.attribute
@@ -240,14 +269,14 @@ class _Casings:
 
     def __init__(self, words: Sequence[Symbol]) -> None:
         caseless = _spell_alone(words, "NFC")[:, CASELESS]
-        self._table, numbers, firsts = index_keys(to_keys(caseless))
-        self._flags = np.zeros(len(firsts) + 1, np.int64)  # The last is for any other word.
+        self.table, numbers, firsts = index_keys(to_keys(caseless))
+        self.flags = np.zeros(len(firsts) + 1, np.int64)  # The last is for any other word.
         is_lower = np.array([str(word) == str(word).lower() for word in words])
-        np.bitwise_or.at(self._flags, numbers, np.where(is_lower, 2, 4))
+        np.bitwise_or.at(self.flags, numbers, np.where(is_lower, 2, 4))
 
     def of(self, caseless: np.ndarray, places: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """`places` are those of the tokens in the vocabulary."""
-        return _find_casings(self._table, self._flags, caseless.copy(), places, lengths)
+        return find_casings(self.table, self.flags, caseless.copy(), places, lengths)
 
     @classmethod
     def names(cls, attribute: np.ndarray) -> list[str]:
@@ -256,7 +285,7 @@ class _Casings:
 
 
 @kernel
-def _find_casings(
+def find_casings(
     table: np.ndarray,
     flags: np.ndarray,
     hashes: np.ndarray,
@@ -276,7 +305,7 @@ def _spell_alone(words: Sequence[Symbol], form: Any) -> np.ndarray:
     """Return the attributes that these words have wherever they are."""
     spans = spell_tokens([words], 0, form)
     attributes = np.zeros((len(words), _FURTHER_COLUMNS), np.int64)
-    _describe(character_table(spans.codes), spans, *_no_summaries(), attributes)
+    describe_words(character_table(spans.codes), spans, *_no_summaries(), attributes)
     return attributes
 
 
@@ -285,7 +314,7 @@ def _no_summaries() -> tuple[np.ndarray, np.ndarray]:
 
 
 def _name_spelling(words: Sequence[Symbol]) -> dict[str, Sequence[Any]]:
-    """Return what `_describe` hashes, as people write it."""
+    """Return what `describe_words` hashes, as people write it."""
     texts = normalised(map(str, words))
     lower = [text.lower() for text in texts]
     folded = [re.sub(r"\d", "0", text) for text in lower]
@@ -308,7 +337,7 @@ def _name_kind(character: str) -> str:
 
 
 @kernel
-def _describe(
+def describe_words(
     characters: np.ndarray,
     words: Spans,
     table: np.ndarray,

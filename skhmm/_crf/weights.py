@@ -57,16 +57,16 @@ class Weights:
         transitions: np.ndarray,  # float64 (K + 1, K + 1), laid out as `legal` is
         legal: np.ndarray,
     ) -> None:
-        self.keys, self.sizes, self.places, self._padded = keys, sizes, places, padded(cells)
+        self.keys, self.sizes, self.places, self.padded_cells = keys, sizes, places, padded(cells)
         self.transitions, self.legal = transitions, legal
         self.steps = to_weights(chain_steps(np.where(legal, transitions, -np.inf))[None])[0]
 
     @property
     def cells(self) -> np.ndarray:
-        return self._padded[:-N_LANES]
+        return self.padded_cells[:-N_LANES]
 
     @cached_property
-    def _rows(self) -> np.ndarray:
+    def rows(self) -> np.ndarray:
         """A hash table from key to row."""
         table = table_of(self.keys)
         table[:, 1] = np.append(pack_rows(self.keys, self.sizes), ABSENT)[table[:, 1]]
@@ -86,12 +86,12 @@ class Weights:
     def scores(self, features: Features) -> np.ndarray:
         """Return the score of each label at each position, with a spare last row."""
         found = features._replace(keys=features.keys.copy())
-        _find_rows(self._rows, found.keys)
-        return score(found, self.places, self._padded, len(self.legal) - 1)
+        find_rows(self.rows, found.keys)
+        return score(found, self.places, self.padded_cells, len(self.legal) - 1)
 
 
 @kernel
-def _find_rows(table: np.ndarray, keys: np.ndarray) -> None:
+def find_rows(table: np.ndarray, keys: np.ndarray) -> None:
     find_all(table, keys)
     for index in range(len(keys)):
         keys[index] = max(keys[index], 0)  # Row 0 has no cells.

@@ -19,12 +19,12 @@ def as_weights(probabilities: np.ndarray) -> np.ndarray:
 
 def to_weights(scores: np.ndarray) -> np.ndarray:
     """Exponentiate each row in place, on a scale of its own. Minus infinity becomes zero."""
-    plain = (scores >= _LEAST_SCORE) | (scores == -np.inf) if _lower(scores) else True
+    plain = (scores >= _LEAST_SCORE) | (scores == -np.inf) if lower_rows(scores) else True
     return np.exp(scores, out=scores, where=plain)  # NumPy's is vectorised, and numba's is not.
 
 
 @kernel
-def _lower(scores: np.ndarray) -> bool:
+def lower_rows(scores: np.ndarray) -> bool:
     """Subtract each row's maximum. Returns whether a score is now that of a faint weight."""
     faint = False
     for row in range(len(scores)):

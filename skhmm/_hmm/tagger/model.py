@@ -47,7 +47,7 @@ class Tokens(NamedTuple):
     words: np.ndarray  # int64: places in the vocabulary, or ABSENT
 
 
-class _Tables(NamedTuple):
+class TaggerTables(NamedTuple):
     places: np.ndarray  # a hash table of the vocabulary
     vocabulary: Spans
     known: Candidates
@@ -97,28 +97,28 @@ class ContextualTagger(ContextualHMM, TagModel):
             np.append(found, boundary),
         )
         places, entries = index_spans(vocabulary)[0], pairs.entries(tag_chain, known)
-        self._tables = _Tables(places, vocabulary, known, guesser, facts, contexts, entries)
+        self.tables = TaggerTables(places, vocabulary, known, guesser, facts, contexts, entries)
         self._call, self._marginal_call = DirectCall(), DirectCall()
 
     def read(self, rows: Rows, first: int) -> Tokens:
         spans = spell_tokens(rows, first)
-        return Tokens(spans, find_spans(self._tables.places, self._tables.vocabulary, spans))
+        return Tokens(spans, find_spans(self.tables.places, self.tables.vocabulary, spans))
 
     def best_path(self, rows: Rows) -> np.ndarray | None:
         if not (spans := join_tokens(rows)):
             return None
-        return self._call(_tag, self._tables, CHARACTERS, *spans, lengths_of(rows), True, None)
+        return self._call(_tag, self.tables, CHARACTERS, *spans, lengths_of(rows), True, None)
 
     def marginals(self, rows: Rows) -> np.ndarray | None:
         if not (spans := join_tokens(rows)):
             return None
         call = self._marginal_call
-        return call(_tag, self._tables, CHARACTERS, *spans, lengths_of(rows), None, self.legal)
+        return call(_tag, self.tables, CHARACTERS, *spans, lengths_of(rows), None, self.legal)
 
     def lattice(
         self, tokens: Tokens, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool
     ) -> Lattice:
-        _, _, known, guesser, facts, contexts, pairs = self._tables
+        _, _, known, guesser, facts, contexts, pairs = self.tables
         candidates = _candidates(tokens, known, guesser, facts)
         if relaxed:
             path = self._legal_path(candidates, lengths, fixed)
@@ -136,7 +136,7 @@ class ContextualTagger(ContextualHMM, TagModel):
         """Find a legal path where the candidates allow none, by a first-order chain of all tags."""
         weights = np.tile(self._prior * RARE_PROB, (len(candidates.words) + 1, 1))
         weights[owners_of(candidates), candidates.cells["tag"]] += candidates.cells["prob"]
-        steps = chain_steps(self._tables.contexts.bigrams.T.astype(np.float64))
+        steps = chain_steps(self.tables.contexts.bigrams.T.astype(np.float64))
         return best_paths(chain(lengths, fix_labels(weights, fixed), steps))[0]
 
     def log_likelihoods(self, read: Tokens, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -144,7 +144,7 @@ class ContextualTagger(ContextualHMM, TagModel):
 
     def emission_probabilities(self, read: Tokens) -> np.ndarray:
         table = np.empty((len(read.words), len(self._prior)))
-        _candidates(read, no_candidates(), self._tables.guesser, self._tables.facts, table)
+        _candidates(read, no_candidates(), self.tables.guesser, self.tables.facts, table)
         probs = np.exp(self._word_probs.log_sums(*read, np.ones_like(read.words)).clip(-600))
         return np.maximum(table, 1e-30) * probs[:, None] / self._prior
 
@@ -163,8 +163,19 @@ def _candidates(
 
 
 @kernel
+def fused_lattice(
+    tables: TaggerTables, characters: Characters, spans: Spans, lengths: np.ndarray
+) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+    """Return the tokens' places in the vocabulary, and the fields of their lattice."""
+    places, vocabulary, known, guesser, facts, contexts, pairs = tables
+    words = find_spans(places, vocabulary, spans)
+    found = find_candidates(spans, words, known, characters.table, guesser, facts, np.empty((0, 0)))
+    return words, build_lattice(contexts, pairs, known, lengths, Candidates(words, *found))
+
+
+@kernel
 def _tag(
-    tables: _Tables,
+    tables: TaggerTables,
     characters: Characters,
     codes: np.ndarray,
     starts: np.ndarray,
@@ -181,10 +192,7 @@ def _tag(
     spans = Spans(codes, *with_ends(codes, starts, stops))
     if len(spans.starts) != lengths.sum() or not is_ready(characters, codes):
         return None
-    places, vocabulary, known, guesser, facts, contexts, pairs = tables
-    words = find_spans(places, vocabulary, spans)
-    found = find_candidates(spans, words, known, characters.table, guesser, facts, np.empty((0, 0)))
-    fields = build_lattice(contexts, pairs, known, lengths, Candidates(words, *found))
+    _, fields = fused_lattice(tables, characters, spans, lengths)
     if viterbi is not None:
         path, log_weights = best_paths(Lattice(*fields, NO_FAINT_STEP))
         return None if any_dead_end(log_weights) else path
