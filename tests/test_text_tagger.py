@@ -130,9 +130,12 @@ def test_a_corpus_of_single_sentences_teaches_where_they_end():
     ]
 
 
-def test_no_sentence_starts_with_what_never_began_one(tagger):
-    [sentences] = tagger.predict(["The owl sees a cat.! A cat sees the owl!!."])
-    assert [sentence[0][0] for sentence in sentences] == ["The", "A"]
+def test_what_never_began_a_sentence_does_so_only_after_a_space():
+    words = ["Go", "-", "go", "-", "go", ".", "So", "?", "Oh", "."]
+    pairs = paired([words[:6], words[6:8], words[8:]], ["XXXXXX", "XX", "XX"])
+    tagger = TextTagger().fit(["Go-go-go. So? Oh."] * 60, [pairs] * 60)
+    [sentences] = tagger.predict(["Go-go. -So?. Oh."])
+    assert [sentence[0][0] for sentence in sentences] == ["Go", "-", "Oh"]
 
 
 def test_one_word_is_enough_to_fit():

@@ -112,7 +112,10 @@ def train_sentences(
 
 
 def _kinds_of_gap(gaps: np.ndarray, openings: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Judge the kinds of gap that are known well enough, and the openings that stand for others."""
+    """Judge the kinds of gap that are known well enough, and the words' openings.
+
+    An opening speaks for any other gap before it that has no space, as in "?!".
+    """
     keys = np.append(gaps, openings) & _KEY_BITS
     _, numbers, firsts = index_keys(keys)
     counts = np.bincount(numbers)
@@ -171,9 +174,11 @@ def _describe_gaps(
         following = signed(0)
         for word in range(last - 1, first - 1, -1):
             closing = hash_shape(characters, codes, stops[word] - 1, stops[word], 1)
-            gap = mix(mix(closing, word + 1 < last and starts[word + 1] > stops[word]), following)
+            is_spaced = word + 1 < last and starts[word + 1] > stops[word]
+            gap = mix(mix(closing, is_spaced), following)
             may_end = find(gaps, gap & _KEY_BITS)
-            may_end = find(gaps, following & _KEY_BITS) if may_end == ABSENT else may_end
+            if may_end == ABSENT and not is_spaced:
+                may_end = find(gaps, following & _KEY_BITS)
             following = hash_shape(characters, codes, starts[word], starts[word] + 1, 1)
             brief[word, 0], brief[word, 1], brief[word, 2] = following, closing, gap
             brief[word, 3] = word + 1 < last and may_end != 0
