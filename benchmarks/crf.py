@@ -8,7 +8,8 @@ from benchmarks.corpora import path_of, segmented, size, tagged
 from benchmarks.options import options
 from benchmarks.peers.crfsuite import CRFsuiteTagger, character_features
 from benchmarks.peers.hmms import ByCharacter
-from benchmarks.tables import number, print_table
+from benchmarks.speed.batches import latency
+from benchmarks.tables import number, print_figures, print_table
 from benchmarks.timing import fresh
 from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
 from skhmm.io import read_columns
@@ -71,6 +72,12 @@ def costs(make, load, name, metric):
     return [f"{score:.2f}", number(training), number(speed / 1e6), *ratios]
 
 
+def one_a_call():
+    X, y, X_test, _ = tagged("ewt-upos")
+    crf, hmm = (make().fit(X, y).predict for make in (CRFTagger, HMMTagger))
+    return latency(crf, "the HMM", hmm, X_test)
+
+
 def print_costs(title, load, name, metric, unit):
     crf, hmm, crfsuite = rivals(load)
     makers = {"CRF": crf, "Contextual HMM": hmm, "Classic HMM": partial(hmm, model="classic")}
@@ -96,6 +103,7 @@ def main():
         if not sliced:
             rows["CoNLL-2000 chunks, from words and POS"] = two_columns
         print_table(f"CRF scores{suffix}", header, rows)
+    print_figures("CRF latency on EWT", {"One sentence a call": one_a_call})
     print_costs("CRF costs on EWT", tagged, *TAGGING["English EWT, UPOS"], "tokens")
     print_costs(
         "CRF costs on People's Daily", segmented, *SEGMENTING["People's Daily"], "characters"

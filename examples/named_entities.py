@@ -50,4 +50,4 @@ text = "Hertha flew to Buenos Aires. We like Hanoi!"
 for (start, end, label), confidence in zip(entities, confidences, strict=True):
     print(f"{text[start:end]}: {label}, {confidence:.0%}")
 
-print(f"\n{model.tagger_.explain(['We', 'like', 'Hanoi', '!'])}")
+print(f"\n{model.explain('We like Hanoi!')}")

@@ -171,6 +171,19 @@ def test_confidence_is_calibrated(tagger):
     assert np.abs(errors).sum() / len(is_right) < 0.05
 
 
+def test_spacing_is_evidence_and_explain_shows_it():
+    X, y = marked(*["go [a-b|X] now", "go a - b now"] * 9)
+    model = EntityTagger().fit(X, y)
+    assert model.predict(X) == y
+    assert len(model.predict([["go", "a", "-", "b"], []])) == 2
+    explanation = model.explain("go a-b now\n\ngo")
+    assert [row.tag for row in explanation] == ["O", "B-X", "I-X", "E-X", "O", "O"]
+    assert explanation[2].features["column1='joined'"] > 0
+    assert model.explain("") == []
+    with pytest.raises(TypeError, match="needs a CRFTagger"):
+        EntityTagger(HMMTagger()).fit(X, y).explain("go")
+
+
 def test_weights_count_by_text():
     X, y = marked(*["See [Oslo|A] today. Then [Oslo|A]!", "See [Oslo|B] today. Then [Oslo|B]!"] * 9)
     assert EntityTagger().fit(X, y, [9, 1] * 9).predict(X[:1]) == y[:1]

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _TRAINING_PIECE = 256
 _WINDOW, _MARGIN = 10_000, 500
 # Sentences are cut apart unless more than this share of the cuts would be inside an entity.
 _TOLERATED_SHARE = 0.01
+_SPACINGS = np.array(["apart", "joined left", "joined right", "joined"], object)
 _PLACE = re.compile(r"Sentence (\d+) of X has (.*?) at position (\d+)", re.DOTALL)
 
 
@@ -33,6 +35,7 @@ class Document:
     def __init__(self, tokens: Tokens) -> None:
         self._tokens, self._spans = tokens, tokens.spans()
         self.starts, self.stops = tokens.extents()
+        self.bases = tokens.bases
         self._first_tokens = np.searchsorted(self.starts, tokens.bases)
         self._is_text, self._is_sentence = np.zeros((2, len(self.starts) + 1), bool)
         self._is_text[self._first_tokens] = True
@@ -48,6 +51,15 @@ class Document:
         (codes, firsts, ends), wanted = self._spans, ranges(starts, stops - starts)
         # The slice leaves out the characters of other stretches.
         return PackedRows(Spans(codes, firsts[wanted], ends[wanted]), stops - starts)[:]
+
+    def with_spacing(self) -> list[tuple[Any, str | None]]:
+        """Return each token with the sides on which it touches another, if that is known."""
+        words = self._tokens.words()
+        if not isinstance(self._tokens.source, str):
+            return [(word, None) for word in words]
+        touches = np.concatenate([[False], self.starts[1:] == self.stops[:-1], [False]])
+        touches = touches[: len(self._is_text)] & ~self._is_text
+        return list(zip(words, _SPACINGS[touches[:-1] + 2 * touches[1:]].tolist(), strict=True))
 
     def owners(self, tokens: np.ndarray) -> np.ndarray:
         """Return the text that each of these tokens is in."""

@@ -49,7 +49,7 @@ from skhmm._validation.symbols import normalised, places_in, sorted_tags
 __all__ = ["CRFTagger", "Decision", "Explanation"]
 
 # Most tokens are plainly outside any chunk, and a margin keeps training at work on the others.
-_CHUNK_MARGIN = 2.0
+_CHUNK_MARGIN, _CHUNK_EPOCHS = 2.0, (10, 20)
 # Dicts are flattened into strings, so this many tokens at a time.
 _DICT_CHUNK = 4096
 # With fewer tokens, names are so rare that an HMM of four fifths of them is clearly worse.
@@ -173,7 +173,11 @@ class CRFTagger(Tagger, ConditionalRandomField):
     def _schedule(self, config: CRFConfig, hmm: HMMState | None) -> Schedule:
         schedule = super()._schedule(config, hmm)
         has_chunks = hmm is not None and config.scheme is not None
-        return schedule._replace(margin=_CHUNK_MARGIN) if has_chunks else schedule
+        return (
+            schedule._replace(margin=_CHUNK_MARGIN, epochs=_CHUNK_EPOCHS)
+            if has_chunks
+            else schedule
+        )
 
     def _assemble(
         self, config: CRFConfig, classes: list[Symbol], weights: Weights, hmm: HMMState | None

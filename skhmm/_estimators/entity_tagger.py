@@ -1,6 +1,6 @@
 """The meta-estimator that finds labelled spans in text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skhmm._crf.explanation import MAX_TOKENS, Explanation
 from skhmm._crf.initial import InitialModel
 from skhmm._crf.training import batches
 from skhmm._entities.confidence import Calibration, Posteriors, calibrate, fit_tagger
@@ -47,6 +48,7 @@ class _State(NamedTuple):
     segmenter: InitialModel | None
     affixes: Affixes
     cuts_sentences: bool
+    reads_spacing: bool
     calibration: Calibration
 
 
@@ -69,7 +71,7 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
     Attributes
     ----------
     tagger_ : tagger
-        The fitted tagger.
+        The fitted tagger. From strings, a `CRFTagger` gets each token with its spacing.
     classes_ : ndarray of str
         The entities' labels.
 
@@ -134,11 +136,14 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
         document = Document(tokens)
         cuts_sentences, pieces = document.training_pieces(chunks)
         tags = to_tags(chunks, len(document.starts), getattr(last, "scheme", None))
-        data = [[flat[i:j] for i, j in pieces.tolist()] for flat in (tokens.words(), tags)]
+        reads_spacing = isinstance(template, CRFTagger) and isinstance(tokens.source, str)
+        words = document.with_spacing() if reads_spacing else tokens.words()
+        data = [[flat[i:j] for i, j in pieces.tolist()] for flat in (words, tags)]
         data += [] if sample_weight is None else [weights[document.owners(pieces[:, 0])].tolist()]
         with document.placing_errors(pieces[:, 0], 0):
             tagger = fit_tagger(template, *data)
-        self._state = _State(tagger, segmenter, affixes, cuts_sentences, calibrate(template, data))
+        calibration = calibrate(template, data)
+        self._state = _State(tagger, segmenter, affixes, cuts_sentences, reads_spacing, calibration)
         return self
 
     @interruptible
@@ -182,6 +187,20 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
         from skhmm._decoding.arrow import ENTITIES, pa
 
         return pa.array(self.predict(X), ENTITIES)
+
+    def explain(self, text: Any) -> Explanation:
+        """Name the features that decided the tag of each token of one text, as a CRF does.
+
+        `predict` may return a doubtful entity that these tags lack, if it is likely enough.
+        """
+        state = self._fitted()
+        if not isinstance(state.tagger, CRFTagger):
+            raise TypeError(f"explain needs a CRFTagger, not {describe(state.tagger)}.")
+        document, sentences_at = _read(state, _read_texts([text]))
+        if (size := len(document.starts)) > MAX_TOKENS:
+            raise ValueError(f"explain takes at most {MAX_TOKENS:,} tokens, got {size:,}.")
+        sentences = sentences_at(*document.windows(state.cuts_sentences)[:2])
+        return Explanation(row for tokens in sentences for row in state.tagger.explain(tokens))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return F1 over the entities. The parameters are those of `fit`."""
@@ -254,16 +273,25 @@ def _read_labelled(X: Any, y: Any, may_overlap: bool) -> tuple[Rows, list[list[E
     return texts, check_entities(rows, "y", texts, may_overlap=may_overlap)
 
 
+def _read(state: _State, texts: Rows) -> tuple[Document, Callable[..., Rows]]:
+    """Cut texts as in training. The function gives stretches of them as the tagger takes them."""
+    tokens = Tokens(texts, state.segmenter)
+    tokens.cut_affixes(state.affixes)
+    document = Document(tokens)
+    if not state.reads_spacing:
+        return document, document.sentences
+    words = document.with_spacing()
+    return document, lambda starts, stops: [words[i:j] for i, j in zip(starts, stops, strict=True)]
+
+
 def _find(state: _State, texts: Rows, batch: slice) -> Iterator[tuple[int, Entity, float]]:
     """Yield each entity of some texts, after the number of its text and before its confidence."""
-    tokens = Tokens(texts[batch], state.segmenter)
-    tokens.cut_affixes(state.affixes)
-    document, done = Document(tokens), 0
+    (document, sentences_at), done = _read(state, texts[batch]), 0
     windows = document.windows(state.cuts_sentences)
     size = _BATCH_CELLS // len(state.tagger.classes_)
     for part in batches(windows[1] - windows[0], size) if len(document.starts) else ():
         starts, stops, own_starts, own_stops = windows[:, part]
-        sentences = document.sentences(starts, stops)
+        sentences = sentences_at(starts, stops)
         if kind_of(state.tagger) is None:  # A pipeline's other steps expect lists.
             sentences = list(sentences)
         with document.placing_errors(starts, batch.start):
@@ -275,7 +303,9 @@ def _find(state: _State, texts: Rows, batch: slice) -> Iterator[tuple[int, Entit
         firsts, ends = np.array(chunks[:2]) + (stops - totals)[window]
         is_own = (firsts >= own_starts[window]) & (firsts < own_stops[window])
         owners = document.owners(firsts)
-        spans = np.array([document.starts[firsts], document.stops[ends - 1]]) - tokens.bases[owners]
+        spans = (
+            np.array([document.starts[firsts], document.stops[ends - 1]]) - document.bases[owners]
+        )
         numbers = (*spans, owners + batch.start, firsts, ends, state.calibration(log_odds))
         rows = zip(*(array.tolist() for array in numbers), chunks.labels, strict=True)
         for start, stop, owner, first, end, confidence, label in compress(rows, is_own):
