@@ -1,10 +1,11 @@
 """``skhmm tag``."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, tee
 
+from skhmm._cli.corpora import Rows
 from skhmm._cli.entities import tag_records
 from skhmm._cli.formats import FORMATS, JSON_LINES, Column, format_by_suffix, named_column
 from skhmm._cli.loading import Model, load_model
@@ -18,6 +19,7 @@ from skhmm.io._conllu import FIELDS, check_column
 from skhmm.io._conventions import is_header
 from skhmm.io._corpus import Parser
 from skhmm.io._files import Lines
+from skhmm.io._slashed import render_slashed
 from skhmm.io._treebank import column_for
 
 
@@ -66,10 +68,19 @@ def _conllu_column(model: Model) -> str:
 
 
 def _tag_text(model: Model, args: Namespace) -> None:
-    if model.kind == "text tagger":
-        read = partial(passages, model.steps[-1], stated=bool(args.format))
-    else:
-        read = partial(_tag_lines, model, stated=bool(args.format))
+    is_running, stated = model.kind == "text tagger", bool(args.format)
+
+    def read(source: Input) -> Iterator[list[Passage]]:
+        if is_running:
+            return passages(model.steps[-1], source, stated)
+        return (list(map(_passage, *batch)) for batch in _tag_lines(model, source, stated))
+
+    def slashed(source: Input) -> Iterator[str]:
+        if model.segmenter:
+            return as_slashed(read(source))
+        # Tokens hold no whitespace, and pairs would take as long to make as the tags do.
+        return ("".join(map(render_slashed, X, y)) for _, X, y in _tag_lines(model, source, stated))
+
     if (args.output_format or format_by_suffix(args.output)) == "conllu":
         # A new file has no column to protect, so there is no need to ask.
         own = model.column if model.column in FIELDS else column_for(model.tagger.classes_)
@@ -80,20 +91,23 @@ def _tag_text(model: Model, args: Namespace) -> None:
             raise ValueError(
                 f"The tag {tag!r} cannot be written as word/TAG; pass --output-format conllu."
             )
-    convert(args, lambda source: as_slashed(read(source)))
+    convert(args, slashed)
 
 
-def _tag_lines(model: Model, source: Input, stated: bool) -> Iterator[list[Passage]]:
-    """Take each line for one sentence."""
+def _tag_lines(
+    model: Model, source: Input, stated: bool
+) -> Iterator[tuple[Sequence[str], Rows, Rows]]:
+    """Take each line for one sentence, and yield batches of texts, words and tags."""
     for index, lines in enumerate(source.line_batches(stated)):
         texts = model.prepare(lines)
         X = model.cut(texts)
         if index == 0 and not stated and not model.segmenter:
             refuse_untokenised(source.name, X, getattr(model.tagger, "vocabulary_", ()))
-        yield [
-            Passage(text, [list(zip(words, tags, strict=True))], starts_paragraph=False)
-            for text, words, tags in zip(texts, X, model.tag(X), strict=True)
-        ]
+        yield texts, X, model.tag(X)
+
+
+def _passage(text: str, words: list[str], tags: list[str]) -> Passage:
+    return Passage(text, [list(zip(words, tags, strict=True))], starts_paragraph=False)
 
 
 def _fill_column(

@@ -52,6 +52,7 @@ def _hmm_segmenters() -> None:
 
 
 def _crf_tagger() -> None:
+    _tagger(skhmm.CRFTagger())
     _tagger(skhmm.CRFTagger(gazetteer={"A dog": "animal"}))
     skhmm.CRFTagger().fit(_X, [[None, *row[1:]] for row in _Y[:3]] + _Y[3:])
     skhmm.CRFTagger().fit([[{"word": word} for word in row] for row in _X], _Y)
@@ -63,6 +64,7 @@ def _raw_text() -> None:
     sentences = [list(zip(*row, strict=True)) for row in zip(_X, _Y, strict=True)]
     text = " ".join(map(" ".join, _X))
     skhmm.TextTagger().fit([text], [sentences]).predict([text])
+    skhmm.EntityTagger().fit([text], [[(0, 3, "A")]]).predict([text], return_confidence=True)
 
 
 # The first two compile the algorithms on the lattice, in single and in double precision.
