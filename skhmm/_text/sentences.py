@@ -93,10 +93,9 @@ def train_sentences(
     nothing = np.empty(0, np.int64)
     near, attributes = _attributes(words, empty_table(0), empty_table(0))
     inner = attributes[:, _MAY_END] > 0
+    sides = ~attributes[inner, _CLOSING], attributes[np.roll(inner, 1), _OPENING]
     known = (
-        _kinds_of_gap(
-            attributes[inner, _GAP], attributes[np.roll(inner, 1), _OPENING], ends[near[inner]]
-        ),
+        _kinds_of_gap([attributes[inner, _GAP], *sides], ends[near[inner]]),
         _usual_tags(attributes[:, _WORD] & _KEY_BITS, tags[near]),
     )
     templates = compile_templates(TEMPLATES, _ATTRIBUTES)
@@ -111,15 +110,15 @@ def train_sentences(
     return SentenceModel(TEMPLATES, *known, learnt)
 
 
-def _kinds_of_gap(gaps: np.ndarray, openings: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Judge the kinds of gap that are known well enough, and the words' openings.
+def _kinds_of_gap(hashes: list[np.ndarray], ends: np.ndarray) -> np.ndarray:
+    """Judge the kinds of gap that are known well enough, and the same for each of their sides.
 
-    An opening speaks for any other gap before it that has no space, as in "?!".
+    The sides speak for any other gap that has no space, as in "?!".
     """
-    keys = np.append(gaps, openings) & _KEY_BITS
+    keys = np.concatenate(hashes) & _KEY_BITS
     _, numbers, firsts = index_keys(keys)
     counts = np.bincount(numbers)
-    may_end = np.bincount(numbers, np.tile(ends, 2)) >= _LEAST_SHARE * counts
+    may_end = np.bincount(numbers, np.tile(ends, len(hashes))) >= _LEAST_SHARE * counts
     return np.column_stack([keys[firsts], may_end])[may_end | (counts >= _ENOUGH_GAPS)]
 
 
@@ -178,7 +177,7 @@ def _describe_gaps(
             gap = mix(mix(closing, is_spaced), following)
             may_end = find(gaps, gap & _KEY_BITS)
             if may_end == ABSENT and not is_spaced:
-                may_end = find(gaps, following & _KEY_BITS)
+                may_end = find(gaps, ~closing & _KEY_BITS) * find(gaps, following & _KEY_BITS)
             following = hash_shape(characters, codes, starts[word], starts[word] + 1, 1)
             brief[word, 0], brief[word, 1], brief[word, 2] = following, closing, gap
             brief[word, 3] = word + 1 < last and may_end != 0
