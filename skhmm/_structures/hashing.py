@@ -77,6 +77,12 @@ def find_all(table: np.ndarray, keys: np.ndarray) -> None:
         keys[index] = find(table, keys[index])
 
 
+@kernel
+def look_up(table: np.ndarray, keys: np.ndarray) -> None:
+    """`find_all`, for Python to call."""
+    find_all(table, keys)
+
+
 @inlined
 def find_or_add(table: np.ndarray, key: int, value: int) -> int:
     """Return the value of `key`, giving it `value` if it has none."""

@@ -6,6 +6,7 @@ Describing all of Unicode takes seconds, so the table is filled a block at a tim
 import functools
 import threading
 import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -153,15 +154,17 @@ def _composing() -> tuple[set[int], set[int]]:
     return firsts, seconds
 
 
-def _composition(character: str) -> int:
+def _composition(text: str, codes: np.ndarray) -> np.ndarray:
+    def each(function: Callable[[str], object], dtype: type) -> np.ndarray:
+        return np.fromiter(map(function, text), dtype, len(text))
+
     firsts, seconds = _composing()
-    # A later mark may also join a letter that is made of parts, by going between them.
-    is_joined = ord(character) in firsts or bool(unicodedata.decomposition(character))
     return (
-        unicodedata.combining(character)
-        + _NEVER * (not unicodedata.is_normalized("NFC", character))
-        + _JOINS * (ord(character) in seconds)
-        + _IS_JOINED * is_joined
+        each(unicodedata.combining, np.int32)
+        + _NEVER * ~each(functools.partial(unicodedata.is_normalized, "NFC"), bool)
+        + _JOINS * np.isin(codes, [*seconds])
+        # A later mark may also join a letter that is made of parts, by going between them.
+        + _IS_JOINED * (np.isin(codes, [*firsts]) | each(unicodedata.decomposition, bool))
     )
 
 
@@ -183,7 +186,7 @@ def _fill(codes: np.ndarray) -> None:
     _table[codes, CATEGORY] = category
     _table[codes, SCRIPT] = script
     _table[codes, BREAK] = _classify(text, _BREAKS)
-    _table[codes, COMPOSITION] = [*map(_composition, text)]
+    _table[codes, COMPOSITION] = _composition(text, codes)
 
 
 def _classify(text: str, patterns: tuple[str, ...]) -> np.ndarray:

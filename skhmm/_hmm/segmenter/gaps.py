@@ -22,7 +22,7 @@ from skhmm._numba.compile import kernel, unsigned
 from skhmm._segmentation.gold import SegmentedTexts
 from skhmm._segmentation.patterns import impose_patterns
 from skhmm._segmentation.units import END, GAP, JOIN, MIDDLE, START, STOP, Units, is_unspaced
-from skhmm._structures.hashing import ABSENT, empty_table, find_all, index_keys, pair_keys, table_of
+from skhmm._structures.hashing import ABSENT, empty_table, index_keys, look_up, pair_keys, table_of
 from skhmm._unicode.characters import character_table
 
 # The log-odds of a cut inside a run that training never cut, and the greatest of any gap.
@@ -144,7 +144,7 @@ def _weigh(
         if (parent := name.rpartition(" > ")[0]) in known:
             table, firsts_of_parent, probs = known[parent]
             places = parents.take(firsts).astype(np.int64)
-            _look_up(table, places)
+            look_up(table, places)
             inherited = np.append(probs.take(firsts_of_parent), prior).take(places)
         probs = (cuts + backoff * inherited) / (np.bincount(numbers, counts, len(firsts)) + backoff)
         probs = probs.clip(1e-7, 1 - 1e-7)
@@ -160,15 +160,10 @@ def _weigh(
 
 
 @kernel
-def _look_up(table: np.ndarray, keys: np.ndarray) -> None:
-    find_all(table, keys)
-
-
-@kernel
 def _add_up(
     table: np.ndarray, base: float, gaps: np.ndarray, keys: np.ndarray, log_odds: np.ndarray
 ) -> None:
-    _look_up(table, keys.reshape(keys.size))
+    look_up(table, keys.reshape(keys.size))
     for index in range(len(gaps)):
         total = base
         for bits in keys[index]:

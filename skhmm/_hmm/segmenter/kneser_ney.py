@@ -87,6 +87,7 @@ def _smooth(
     n_units, n_kinds = len(kinds), int(kinds.max()) + 1
     keys = np.concatenate([pair_keys(*trigrams[1:]), pair_keys(*trigrams[:2])])
     bigram_rows, rows, firsts = index_keys(keys, room=len(keys) // 8)
+    del keys  # Here and below, freeing the large arrays early lowers the peak of memory.
     bc, ab = rows.reshape(2, -1)
     n_bigrams, n_classes = len(firsts), 4 * n_kinds
     left, right = (
@@ -102,12 +103,13 @@ def _smooth(
     backoffs = ab * 16 + (8 + (patterns & 7))
     by_bigram.ravel()[backoffs] = np.bincount(histories, discounts)[histories] / totals
     weights = ((counts - discounts) / totals).astype(np.float32)
-    del keys, backoffs
+    del backoffs, totals, discounts
 
     # Lower orders count the contexts that something has been seen in, not how often.
     contexts = np.bincount(bc * 8 + (patterns >> 1), np.minimum(counts, 1))
     cells = np.flatnonzero(contexts > 0)
     bigram, pair, counts = cells >> 3, cells & 7, contexts[cells]
+    del contexts, cells, rows, bc, ab
     b, c, seen = left[bigram], right[bigram], np.minimum(counts, 1)
 
     def by_pair(index: np.ndarray, values: np.ndarray, size: int = n_units) -> np.ndarray:

@@ -94,14 +94,15 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
         # Kinds that training never saw are all one kind.
         is_seen = np.bincount(kinds[trigrams[2]], minlength=N_KINDS + 1) > 0
         kinds = (np.cumsum(is_seen) * is_seen)[kinds]
-        self._tables = build_tables(
-            trigrams, patterns, counts, kinds, self.changes, smoothing, recipe
-        )
         words = view.vocabulary("words")
         [numbers], weights = view.relative_rows("words")
         weights = np.bincount(numbers, weights, len(words))
         gains = training_gains(self.alphabet.read(words), weights, rows, recipe)
         self.words: WeightedLexicon = WeightedLexicon(spell_as(words, FOLDED), gains)
+        # These come last, since they are the largest and so set the peak of memory.
+        self._tables = build_tables(
+            trigrams, patterns, counts, kinds, self.changes, smoothing, recipe
+        )
         self.transitions = additive_transitions(view.label_pairs(True), legal, recipe.step_count)
         self._call = DirectCall()
 

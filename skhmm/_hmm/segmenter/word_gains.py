@@ -1,15 +1,17 @@
 """The contextual segmenter's gains for whole words: those of training, and a lexicon's."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
 from skhmm._hmm.counts import CountTable
 from skhmm._hmm.segmenter.counting import lexicon_gains
+from skhmm._hmm.segmenter.kneser_ney import MAX_UNITS
 from skhmm._hmm.segmenter.recipe import FEW_ENTRIES, ContextualRecipe
 from skhmm._segmentation.units import SYMBOL, Units
 from skhmm._segmentation.word_lists import Lexicon
-from skhmm._structures.hashing import number_rows
+from skhmm._structures.hashing import index_keys, look_up
 
 # No count multiplies a unit's gain by more, so that the context still has a say.
 _MOST_COUNT_GAIN = 1e5
@@ -28,11 +30,15 @@ def count_occurrences(words: Units, trigrams: CountTable) -> np.ndarray:
     occurrences = np.full(len(ends), np.inf)
     for width in 1, 2, 3:
         if len(at := np.flatnonzero((widths == width) & (places >= width - 1))):
-            both = [np.append(columns[2 - back], symbols[at - back]) for back in range(width)]
-            numbers, firsts = number_rows(*both)
-            totals = np.bincount(numbers[: len(counts)], counts, len(firsts))
-            np.minimum.at(occurrences, owners[at], totals[numbers[len(counts) :]])
+            table, numbers, firsts = index_keys(_keys([symbols[at - n] for n in range(width)]))
+            look_up(table, found := _keys(columns[2::-1][:width]))
+            totals = np.bincount(found + 1, counts, len(firsts) + 1)[1:]
+            np.minimum.at(occurrences, owners[at], totals[numbers])
     return occurrences
+
+
+def _keys(columns: list[np.ndarray]) -> np.ndarray:
+    return reduce(lambda keys, units: keys * MAX_UNITS + units, columns, np.zeros(1, np.int64))
 
 
 def training_gains(
