@@ -34,16 +34,22 @@ def english_tokens(part):
     return read_columns(path_of(f"en_ewt-ud-{part}.iob2"), 1, 2)
 
 
+def spans_of(tags):
+    spans = []
+    for at, tag in enumerate(tags):
+        if tag != "O":
+            spans.append((spans.pop()[0] if tag[0] == "I" else at, at + 1, tag[2:]))
+    return spans
+
+
 def english_texts(part):
     texts, y = comments(part, "text"), []
     for text, words, tags in zip(texts, *english_tokens(part), strict=True):
-        entities, end = [], 0
-        for word, tag in zip(words, tags, strict=True):
-            start = text.index(word, end)
-            end = start + len(word)
-            if tag != "O":
-                entities.append((entities.pop()[0] if tag[0] == "I" else start, end, tag[2:]))
-        y.append(entities)
+        starts, end = [], 0
+        for word in words:
+            starts.append(text.index(word, end))
+            end = starts[-1] + len(word)
+        y.append([(starts[i], starts[j - 1] + len(words[j - 1]), k) for i, j, k in spans_of(tags)])
     return texts, y
 
 
@@ -111,15 +117,20 @@ def from_tokens(corpora, change=lambda corpus: corpus, make=CRFTagger):
     return [f"{100 * entity_f1_score(gold, predicted):.2f}", ""]
 
 
-def from_text(make):
+def from_spans(corpora, make=CRFTagger):
     gold, predicted, confidences = [], [], []
-    for X, y, X_test, y_test in english(english_texts):
+    for X, y, X_test, y_test in corpora():
         entities, odds = EntityTagger(make()).fit(X, y).predict(X_test, return_confidence=True)
         gold, predicted, confidences = gold + y_test, predicted + entities, confidences + odds
     is_right = [e in right for row, right in zip(predicted, gold, strict=True) for e in row]
     odds = np.concatenate(confidences)
     error = np.abs(np.bincount((odds * 10).astype(int), odds - is_right)).sum() / len(odds)
     return [f"{100 * entity_f1_score(gold, predicted):.2f}", f"{error:.3f}"]
+
+
+def as_spans(corpora, change=lambda corpus: corpus):
+    for X, y, X_test, y_test in map(change, corpora()):
+        yield Corpus(X, [*map(spans_of, y)], X_test, [*map(spans_of, y_test)])
 
 
 def building_on(crf, make_init, make_corpus):
@@ -141,20 +152,27 @@ def rest_of_ewt(name):
 
 
 def main():
-    names = partial(english, english_tokens)
+    names, texts = partial(english, english_tokens), partial(english, english_texts)
 
     def listing():
         return CRFTagger(gazetteer=places())
 
     rows = {
-        "English names, raw text": partial(from_text, CRFTagger),
-        "English names, raw text, with an HMM": partial(from_text, HMMTagger),
-        "English names, raw text, with a gazetteer": partial(from_text, listing),
+        "English names, raw text": partial(from_spans, texts),
+        "English names, raw text, with an HMM": partial(from_spans, texts, HMMTagger),
+        "English names, raw text, with a gazetteer": partial(from_spans, texts, listing),
         "English names, tokens": partial(from_tokens, names),
         "English names, tokens, with a gazetteer": partial(from_tokens, names, make=listing),
         "English names, tokens, with word vectors": partial(from_tokens, names, with_vectors),
         "English names, tokens, half of the tags hidden": partial(from_tokens, names, half_hidden),
         "NCBI diseases, tokens": partial(from_tokens, diseases),
+        "English names, spans of tokens, with a gazetteer": partial(
+            from_spans, partial(as_spans, names), listing
+        ),
+        "English names, spans of tokens, with word vectors": partial(
+            from_spans, partial(as_spans, names, with_vectors)
+        ),
+        "NCBI diseases, spans of tokens": partial(from_spans, partial(as_spans, diseases)),
     }
     print_table("Entities", ["Task", "Entity F1", "Calibration error"], rows)
     rows = {
