@@ -18,7 +18,7 @@ _CRF = {"tagger": "CRFTagger", "segmenter": "CRFSegmenter"}
 RECIPES = {
     "contextual": Recipe(_HMM, {"model": "contextual"}, "smoothing", (0.25, 0.5, 1, 2, 4)),
     "classic": Recipe(_HMM, {"model": "classic"}, "smoothing", (0.001, 0.01, 0.1, 0.3, 1)),
-    "crf": Recipe(_CRF, {}, "alpha", (0.1, 0.3, 1, 3, 10)),
+    "crf": Recipe(_CRF, {}, "alpha", (0.05, 0.15, 1, 3, 10)),
 }
 
 
