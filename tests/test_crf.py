@@ -3,6 +3,7 @@
 import copy
 import pickle
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import joblib
@@ -307,10 +308,12 @@ def test_rounding_does_not_rank_labels_that_are_as_likely(noise):
     ]
 
 
-@pytest.mark.parametrize("chunks", [{}, {"D": "B-NP", "A": "I-NP", "N": "I-NP", "V": "O"}])
+@pytest.mark.parametrize("chunks", [False, True])
 def test_one_kernel_answers_a_short_call_as_the_steps_do(chunks):
     X, y = random_tagged(150)
-    y = [[chunks.get(tag, tag) for tag in row] for row in y]
+    if chunks:
+        steps = (pairwise(["V", *row]) for row in y)
+        y = [["O" if b == "V" else "B-X" if a == "V" else "I-X" for a, b in row] for row in steps]
     tagger = CRFTagger(scheme="IOB2" if chunks else None).fit(X[:60], y[:60])
     model, new = tagger._decoder().model, [*X[60:], ["ROME", "Zorbs", ""]]
     by_steps = tagger.predict(new, fixed=[[None] * len(row) for row in new])
