@@ -152,3 +152,12 @@ GOOD = [[0.0, 1.0, 2.0]]
 def test_bad_input(scores, options, error, message):
     with pytest.raises(error, match=message):
         decode(scores, **options)
+
+
+def test_transposed_tables_are_read_by_their_indices():
+    rng = np.random.default_rng(0)
+    scores, steps = rng.normal(size=(3, 5)).T, rng.normal(size=(3, 3)).T
+    paths, [table] = decode([scores], steps, return_marginals=True)
+    right_paths, [right] = decode([scores.tolist()], steps.tolist(), return_marginals=True)
+    assert paths == right_paths
+    np.testing.assert_array_equal(table, right)

@@ -16,6 +16,7 @@ from skhmm._decoding.decoders import Chunk
 from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
+from skhmm._estimators.nested import set_nested
 from skhmm._estimators.wrapper import HMMWrapper
 from skhmm._hmm.em.family import TABLE_NAMES, n_free_parameters
 from skhmm._hmm.em.iterations import Learnt, Schedule, em_from_model, em_from_scratch, self_train
@@ -164,11 +165,8 @@ class BaumWelch(HMMWrapper):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. With no `estimator`, nested ones reach the default tagger."""
-        nested = {name: value for name, value in params.items() if name.startswith("estimator__")}
-        super().set_params(**{name: params[name] for name in params if name not in nested})
-        if nested and self.estimator is None:
-            self.estimator = self._given()
-        return super().set_params(**nested)
+        set_nested(self, params, estimator=self._given)
+        return self
 
     @interruptible
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

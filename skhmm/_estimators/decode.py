@@ -131,7 +131,7 @@ class _GivenScores(TagModel):
 
     def read(self, rows: Rows, first: int) -> np.ndarray:
         spare = np.zeros((1, len(self.legal) - 1))
-        return np.concatenate([*filter(len, rows), spare], dtype=np.float64)
+        return np.ascontiguousarray(np.concatenate([*filter(len, rows), spare], dtype=np.float64))
 
     def lattice(
         self, tokens: np.ndarray, lengths: np.ndarray, fixed: np.ndarray | None, relaxed: bool

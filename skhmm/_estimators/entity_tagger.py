@@ -19,6 +19,7 @@ from skhmm._entities.tokens import Affixes, Tokens, cut_at_entities
 from skhmm._estimators.base import Predictions
 from skhmm._estimators.crf_tagger import CRFTagger
 from skhmm._estimators.initial import keeping_fit, pack_model, read_model, unpack_model
+from skhmm._estimators.nested import set_nested
 from skhmm._kinds import kind_of, unwrap
 from skhmm._numba.compile import interruptible
 from skhmm._persistence.format import damage_in, load, save
@@ -95,11 +96,8 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, for the next fit. With no `tagger`, nested ones reach the default."""
-        nested = {name: value for name, value in params.items() if name.startswith("tagger__")}
-        super().set_params(**{name: params[name] for name in params if name not in nested})
-        if nested and self.tagger is None:
-            self.tagger = CRFTagger()
-        return super().set_params(**nested)
+        set_nested(self, params, tagger=CRFTagger)
+        return self
 
     @interruptible
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -10,6 +10,7 @@ from skhmm._estimators.base import Predictions
 from skhmm._estimators.baum_welch import BaumWelch
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
+from skhmm._estimators.nested import set_nested
 from skhmm._kinds import kind_of, unwrap
 from skhmm._numba.compile import interruptible
 from skhmm._persistence.format import damage_in, load, save
@@ -77,19 +78,11 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Word lists, such as ``tagger__user_tags``, apply without a refit."""
-        nested = {name: value for name, value in params.items() if "__" in name}
-        super().set_params(**{name: params[name] for name in params if name not in nested})
-        for name, default in _DEFAULTS.items():
-            if getattr(self, name) is None and any(key.startswith(name) for key in nested):
-                setattr(self, name, default())
-        super().set_params(**nested)
-        for key, value in nested.items() if self._parts else ():
-            fitted, name = (
-                unwrap(getattr(self._parts, key.partition("__")[0]))[0],
-                key.split("__")[-1],
-            )
-            if name in fitted._LIVE:
-                fitted.set_params(**{name: value})
+        set_nested(self, params, **_DEFAULTS)
+        for key, value in params.items() if self._parts else ():
+            part, *path = key.split("__")
+            if path and path[-1] in (fitted := unwrap(getattr(self._parts, part))[0])._LIVE:
+                fitted.set_params(**{path[-1]: value})
         return self
 
     def _unfitted(self, name: str) -> Any:
