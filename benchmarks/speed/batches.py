@@ -13,7 +13,9 @@ def sentences(name="ewt-upos", n_tokens=1_000_000):
 
 
 def texts(n_characters=2_000_000):
-    return repeated(segmented("peoples-daily").X_test, n_characters)
+    """Wikipedia's sentences. Text from the training corpus would flatter the segmenter."""
+    gsd = segmented("chinese-gsd")
+    return repeated(gsd.X_train + gsd.X_test, n_characters)
 
 
 def tagger(name="ewt-upos", **parameters):

@@ -74,7 +74,7 @@ def main():
         },
     )
     print_figures(
-        "Segmenting People's Daily",
+        "Segmenting Chinese",
         {
             "Default": segmenting,
             "n_jobs=2": partial(segmenting, n_jobs=2),
@@ -89,6 +89,6 @@ def main():
             "Tagging a large batch": partial(two_jobs, tagger, sentences),
             "Segmenting a large batch": partial(two_jobs, segmenter, texts),
             "Tagging 100 sentences a call": partial(two_jobs_on_little, tagger, sentences),
-            "Segmenting 100 paragraphs a call": partial(two_jobs_on_little, segmenter, texts),
+            "Segmenting 100 sentences a call": partial(two_jobs_on_little, segmenter, texts),
         },
     )

@@ -66,7 +66,7 @@ def main():
     )
     print_figures("The tagger's methods on EWT", methods(tagger))
     print_figures(
-        "The segmenter's methods on People's Daily",
+        "The segmenter's methods",
         methods(segmenter, "predict_spans")
         | {
             "jieba's dictionary as the lexicon": partial(with_word_list, "lexicon", 1),
