@@ -34,7 +34,7 @@ def to_strings(spans: Spans) -> list[str]:
     return [text[i:j] for i, j in zip(spans.starts.tolist(), spans.stops.tolist(), strict=True)]
 
 
-def join_tokens(rows: Rows) -> Spans | None:
+def join_tokens(rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Return all tokens for `with_ends`, or None unless they are flat rows or lists of strings.
 
     Strings get a NUL between them, and no ends yet. Splitting those is far quicker than measuring
@@ -46,7 +46,7 @@ def join_tokens(rows: Rows) -> Spans | None:
         codes = to_codes("\0".join(map("\0".join, filter(None, rows))))
     except TypeError:
         return None
-    return Spans(codes, _NO_ENDS, _NO_ENDS)
+    return codes, _NO_ENDS, _NO_ENDS  # Naming the fields would slow a short call.
 
 
 def _spell_flat(rows: Any) -> Spans:
@@ -65,7 +65,7 @@ def spell(rows: Rows, first: int = 0) -> Spans:
     if joined := join_tokens(rows):
         starts, stops = with_ends(*joined)
         if len(starts) == sum(map(len, rows)):
-            return Spans(joined.codes, starts, stops)
+            return Spans(joined[0], starts, stops)
     tokens = list(chain.from_iterable(check_symbols(rows, "X", "token", first=first)))
     strings = [token if isinstance(token, str) else f"#{token:x}" for token in tokens]
     lengths = lengths_of(strings)
