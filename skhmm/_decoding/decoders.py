@@ -102,6 +102,7 @@ class TagDecoder:
         self.max_ranked = 10 * min(self.max_length, MAX_TOKENS)
         self.classes, self.paired = classes, paired
         self._classes = np.array(classes, dtype=object)
+        self._are_bytes = list(classes) == list(range(min(len(classes), 256)))
 
     def path_at_once(self, chunk: Chunk) -> np.ndarray | None:
         is_free = chunk.fixed is None and self.user_tags is None
@@ -127,7 +128,10 @@ class TagDecoder:
         return self.model.lattice(read, lengths, fixed, relaxed)
 
     def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
-        rows = _by_sentence(self._classes.take(path).tolist(), chunk.items)
+        if self._are_bytes:  # Python lists these fastest.
+            rows = _by_sentence(list(path.astype(np.uint8).tobytes()), chunk.items)
+        else:
+            rows = _by_sentence(self._classes.take(path).tolist(), chunk.items)
         if self.paired:
             return [list(zip(*row, strict=True)) for row in zip(chunk.items, rows, strict=True)]
         return rows

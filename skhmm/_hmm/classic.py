@@ -199,7 +199,10 @@ class ClassicTagger(ClassicTables, TagModel):
 
     def _look_up(self, rows: Rows, first: int) -> np.ndarray:
         if type(rows) is IntegerRows and (few := rows.few_values()) is not None:
-            return self._find(IntegerRows(few, np.array([len(few)])), first).take(rows.tokens)
+            found = self._find(IntegerRows(few, np.array([len(few)])), first)
+            if np.array_equal(found, few):  # The tokens are their own numbers.
+                return np.require(rows.tokens, np.int64, "CAWE")
+            return found.take(rows.tokens)
         if total_length(rows) <= PIECE:
             return self._find(rows, first)
         # Spelt all at once, a long sequence would take more memory than its lattice.
