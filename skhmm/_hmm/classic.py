@@ -201,7 +201,7 @@ class ClassicTagger(ClassicTables, TagModel):
         if type(rows) is IntegerRows and (few := rows.few_values()) is not None:
             found = self._find(IntegerRows(few, np.array([len(few)])), first)
             if np.array_equal(found, few):  # The tokens are their own numbers.
-                return np.require(rows.tokens, np.int64, "CAWE")
+                return np.require(rows.tokens, np.int64, ["C", "A", "W", "E"])
             return found.take(rows.tokens)
         if total_length(rows) <= PIECE:
             return self._find(rows, first)
