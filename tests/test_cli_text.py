@@ -25,6 +25,7 @@ from sklearn.preprocessing import FunctionTransformer
 import skhmm
 from skhmm import datasets
 from skhmm._cli import main, streams
+from skhmm._cli.output import join_lines
 from skhmm._text import decoder
 from skhmm.io import read_slashed, read_treebank, write_conllu, write_treebank
 
@@ -157,6 +158,10 @@ def test_a_language_is_fetched_once(run, monkeypatch, tmp_path, capsys):
             server.shutdown()
     assert "English" in run("tag --language Englsh", status=1)
     assert "not both" in run("tag model in.txt --language en", status=2)
+
+
+def test_a_line_break_inside_a_word_is_written_as_its_script_needs():
+    assert join_lines([["工\n作/v", "sinh\nviên/N"]]) == "工作/v sinh_viên/N\n"
 
 
 def test_chinese_needs_no_network(run):

@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 
 from skhmm import CRFSegmenter, CRFTagger, HMMSegmenter, HMMTagger
 from skhmm._cli import main
+from skhmm._cli.models import RECIPES
 from skhmm._crf.config import CRFConfig
 from skhmm._crf.dicts import read_dicts
 from skhmm._crf.hmm_posteriors import POSTERIOR_ATTRIBUTES, with_hmm_posteriors
@@ -287,7 +288,7 @@ def test_the_command_line(task, corpus, command, text, answer, tmp_path, monkeyp
     assert main([*train, "--model", "crf", "--alpha", "0.5"]) == 0
     assert joblib.load("model").alpha == 0.5
     assert main([*train, "--model", "crf", "--search"]) == 0
-    assert joblib.load("model").alpha in (0.1, 0.3, 1, 3, 10)
+    assert joblib.load("model").alpha in RECIPES["crf"].grid
     assert main([command, "model", "text", "-o", "answer"]) == 0
     assert Path("answer").read_text(encoding="utf-8") == answer
     for options in (["--alpha", "1"], ["--model", "crf", "--smoothing", "1"]):

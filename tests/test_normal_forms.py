@@ -104,3 +104,9 @@ def test_no_character_is_lost(segmenter, texts):
     texts += ["↔\u0338\u200d👍"]
     words = segmenter.predict(texts)
     assert [*map("".join, words)] == [text.replace(" ", "") for text in texts]
+
+
+def test_an_endless_pile_of_marks_is_refused(segmenter):
+    assert segmenter.predict(["a" + "\u0301\u0323" * 500]) == [["a" + "\u0301\u0323" * 500]]
+    with pytest.raises(ValueError, match="more than 1,000 combining marks"):
+        segmenter.predict(["a" + "\u0301\u0323" * 501])

@@ -188,3 +188,8 @@ def test_a_lexicon_makes_a_word_with_a_space_likelier():
     before = segmenter.predict_proba([text])[0][5]
     after = segmenter.set_params(lexicon=["ice lolly"]).predict_proba([text])[0][5]
     assert after[2] / after[1] > 10 * before[2] / before[1]
+
+
+def test_a_mark_that_training_never_saw_stands_alone():
+    segmenter = HMMSegmenter().fit(["so it's e-mail"] * 20, [["so", "it's", "e-mail"]] * 20)
+    assert segmenter.tokenize("so—it «is» €5") == ["so", "—", "it", "«", "is", "»", "€", "5"]

@@ -67,7 +67,7 @@ def test_a_blank_line_always_ends_a_sentence(tagger, blank):
     assert spelt(text, tagger.predict_spans([text])[0]) == sentences
 
 
-@pytest.mark.parametrize("line_break", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", " \n\t  "])
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_wrapped_text_in_any_form_reads_as_running_text(tagger, line_break, form):
     texts = [
@@ -136,6 +136,27 @@ def test_what_never_began_a_sentence_does_so_only_after_a_space():
     tagger = TextTagger().fit(["Go-go-go. So? Oh."] * 60, [pairs] * 60)
     [sentences] = tagger.predict(["Go-go. -So?. Oh."])
     assert [sentence[0][0] for sentence in sentences] == ["Go", "-", "Oh"]
+
+
+def test_spaces_line_breaks_and_new_marks_end_no_chinese_sentence():
+    words = [[*row, "。"] for row in random_segmented(80)[1]]
+    pairs = paired(words, [[*map(len, row)] for row in words])
+    chinese = TextTagger().fit([*map("".join, words)], [[row] for row in pairs])
+    for text in "我们 看 25 书。", '我们"看"书$3😀春天。', "我们（看。）", '我们"看。"':
+        assert len(chinese.predict([text])[0]) == 1
+    assert chinese.predict(["我们看图\r\n书馆。\n春天"]) == [
+        [[("我们", 2), ("看", 1), ("图\r\n书馆", 3), ("。", 1)], [("春天", 2)]]
+    ]
+
+
+def test_a_crf_takes_unknown_tags_and_keeps_its_own_word_list(tagger):
+    partly = [
+        [[(word, None if word == "cat" else tag) for word, tag in row] for row in text]
+        for text in y
+    ]
+    model = TextTagger(tagger=CRFTagger(init=clone(tagger.tagger_).fit([["a"]], [["DET"]])))
+    assert model.fit(X, partly).score(NEW, GOLD) > 0.95
+    assert model.set_params(tagger__init__user_tags={"a": "DET"}).tagger_.user_tags is None
 
 
 def test_one_word_is_enough_to_fit():

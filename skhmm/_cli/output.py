@@ -14,6 +14,10 @@ def join_lines(sentences: Sentences, separator: str = " ") -> str:
         return ""
     letters = "".join(map("".join, sentences))
     if letters.split(maxsplit=1) != [letters]:
+        from skhmm._text.wrapping import unwrapped  # It needs numba.
+
+        if "\n" in letters or "\r" in letters:
+            sentences = [unwrapped(row)[0] for row in sentences]
         # Vietnamese corpora write such words with underscores too.
         inside = "_" if separator == " " else " "
         sentences = [[inside.join(word.split()) for word in row] for row in sentences]

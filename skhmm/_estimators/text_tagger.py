@@ -80,9 +80,10 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
         """Set parameters. Word lists, such as ``tagger__user_tags``, apply without a refit."""
         set_nested(self, params, **_DEFAULTS)
         for key, value in params.items() if self._parts else ():
-            part, *path = key.split("__")
-            if path and path[-1] in (fitted := unwrap(getattr(self._parts, part))[0])._LIVE:
-                fitted.set_params(**{path[-1]: value})
+            part, _, name = key.partition("__")
+            name = name.removeprefix("estimator__")  # as in BaumWelch or a search
+            if name and name in (fitted := unwrap(getattr(self._parts, part))[0])._LIVE:
+                fitted.set_params(**{name: value})
         return self
 
     def _unfitted(self, name: str) -> Any:
@@ -116,11 +117,11 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
         check_n_jobs(self.n_jobs)
         segmenter, tagger = map(self._unfitted, _DEFAULTS)
         gold = read_tagged_texts(X, y, sample_weight)
-        sentences = train_sentences(*sentence_examples(gold))
         weights = gold.weights, gold.weights.repeat(gold.n_sentences)
         extra = [{} if sample_weight is None else {"sample_weight": part} for part in weights]
         segmenter.fit(gold.texts, gold.by_text(gold.words), **extra[0])
         tagger.fit(gold.words, gold.tags, **extra[1])
+        sentences = train_sentences(*sentence_examples(gold))
         # These say where an earlier model came from.
         for name in ("source_", "column_"):
             self.__dict__.pop(name, None)

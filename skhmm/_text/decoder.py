@@ -17,6 +17,7 @@ from skhmm._structures.rows import PackedRows
 from skhmm._structures.spans import Spans, index_spans
 from skhmm._structures.symbols import to_codes
 from skhmm._text.sentences import SentenceModel, Words
+from skhmm._text.wrapping import unwrapped
 from skhmm._validation.checks import Rows, lengths_of
 
 _LINE_BREAK = r"(?:\r\n?+|[\n\v\f\x1c-\x1e\x85\u2028])"
@@ -94,11 +95,15 @@ class TextDecoder:
         yield start, self.locate([paragraph[start:]])
 
     def locate(self, paragraphs: Sequence[str]) -> Located:
-        # A line break inside a paragraph is a space like any other, and may be inside a word.
-        texts = [text.replace("\n", " ").replace("\r", " ") for text in paragraphs]
+        texts, places = unwrapped(paragraphs)
         units, path = best_labels(self._words, Chunk(texts))
         firsts, lasts = word_units(units, path)
         starts, stops, lengths = word_spans(as_given(units, texts), firsts, lasts)
+        if places is not None:
+            new, old = (
+                (np.cumsum(n) - n).repeat(lengths) for n in map(lengths_of, (texts, paragraphs))
+            )
+            starts, stops = places[starts + new] - old, places[stops + new - 1] + 1 - old
         edges = units.table[firsts, START], units.table[lasts, STOP]
         spans = Spans(units.codes, *(edge.astype(np.int64) for edge in edges))
         ends = np.flatnonzero(self._sentences.ends(Words(spans, lengths))) + 1

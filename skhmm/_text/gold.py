@@ -73,7 +73,9 @@ def _check_pairs(sentence: Any, index: int) -> list[Any]:
 def sentence_examples(gold: TaggedTexts) -> tuple[Words, np.ndarray, np.ndarray, np.ndarray]:
     """Return the arguments of `train_sentences`."""
     tags, weights = gold.by_text(gold.tags), gold.weights
-    labels, lengths = number_symbols(tags, "y", "tag")[1].astype(np.int64), lengths_of(tags)
+    # The tagger has checked the tags, which may be None.
+    labels = number_symbols([[*map(str, row)] for row in tags], "y", "tag")[1].astype(np.int64)
+    lengths = lengths_of(tags)
     ends = np.zeros(len(labels), bool)
     ends[np.cumsum(lengths_of(gold.words)) - 1] = True
     spans = _locate(gold, "")

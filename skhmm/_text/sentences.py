@@ -91,7 +91,7 @@ def train_sentences(
 ) -> SentenceModel:
     """`ends` marks the words that end a sentence. Each word has a tag, and each text a weight."""
     nothing = np.empty(0, np.int64)
-    near, attributes = _attributes(words, empty_table(0), empty_table(0))
+    near, attributes = _attributes(words, None, empty_table(0))
     inner = attributes[:, _MAY_END] > 0
     sides = ~attributes[inner, _CLOSING], attributes[np.roll(inner, 1), _OPENING]
     known = (
@@ -113,7 +113,8 @@ def train_sentences(
 def _kinds_of_gap(hashes: list[np.ndarray], ends: np.ndarray) -> np.ndarray:
     """Judge the kinds of gap that are known well enough, and the same for each of their sides.
 
-    The sides speak for any other gap that has no space, as in "?!".
+    Any other gap may end a sentence only after what has ended one and, if it has no space, not
+    before what never began one.
     """
     keys = np.concatenate(hashes) & _KEY_BITS
     _, numbers, firsts = index_keys(keys)
@@ -151,12 +152,19 @@ def _features(
     )
 
 
-def _attributes(words: Words, gaps: np.ndarray, tags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the words that are near a gap which may end a sentence, and their attributes."""
+def _attributes(
+    words: Words, gaps: np.ndarray | None, tags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the words that are near a gap which may end a sentence, and their attributes.
+
+    With no table of `gaps`, any inside a text may.
+    """
     size = len(words.spans.starts)
     brief, attributes = np.empty((size, 4), np.int64), np.empty((size, len(_ATTRIBUTES)), np.int64)
     near, characters = np.empty(size, np.int64), character_table(words.spans.codes)
-    _describe_gaps(characters, words, gaps, brief)
+    _describe_gaps(characters, words, empty_table(0) if gaps is None else gaps, brief)
+    if gaps is None:
+        brief[:, 3] = ~np.isin(np.arange(1, size + 1), np.cumsum(words.lengths))
     count = _describe_words(characters, words, tags, brief, near, attributes)
     return near[:count], attributes[:count]
 
@@ -176,8 +184,12 @@ def _describe_gaps(
             is_spaced = word + 1 < last and starts[word + 1] > stops[word]
             gap = mix(mix(closing, is_spaced), following)
             may_end = find(gaps, gap & _KEY_BITS)
-            if may_end == ABSENT and not is_spaced:
-                may_end = find(gaps, ~closing & _KEY_BITS) * find(gaps, following & _KEY_BITS)
+            if may_end == ABSENT:
+                may_begin = is_spaced or find(gaps, following & _KEY_BITS) != 0
+                may_end = may_begin and find(gaps, ~closing & _KEY_BITS) > 0
+            # What closes a bracket or a quotation belongs to the sentence that holds it.
+            if word + 1 < last and characters[codes[starts[word + 1]], NARROW] in _CLOSERS:
+                may_end = 0
             following = hash_shape(characters, codes, starts[word], starts[word] + 1, 1)
             brief[word, 0], brief[word, 1], brief[word, 2] = following, closing, gap
             brief[word, 3] = word + 1 < last and may_end != 0
@@ -205,6 +217,8 @@ def _describe_words(
             if characters[unsigned(mark), CATEGORY] == PUNCTUATION:
                 if mark in _CLOSERS or (mark in _QUOTES and is_open and is_quoted):
                     opened, is_open = -_LONGEST_ENCLOSED - 1, False
+                    if word > first and earlier == word - 1 and start == stops[earlier]:
+                        attributes[its_row, _MAY_END] = 0  # as for the closers that are known
                 elif mark in _OPENERS or mark in _QUOTES:
                     opened, is_open, is_quoted = word, True, mark in _QUOTES
             n_near += brief[word + _BEFORE, 3] if word + _BEFORE < last else 0

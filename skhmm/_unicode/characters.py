@@ -73,6 +73,7 @@ _HALF_FLAG, _PICTURE, _JOINED_PICTURE, _LINKED = 1, 2, 4, 8
 # letter before it; something may join it.
 _NEVER, _JOINS, _IS_JOINED = 256, 512, 1024
 
+_MOST_MARKS = 1000
 _BLOCK = 128
 # A block's flags: its rows of the table are not filled yet; NFC may change its characters.
 _UNFILLED, _UNSTABLE = 1, 2
@@ -107,8 +108,13 @@ def is_composed(codes: np.ndarray) -> bool:
     """Whether the text is sure to be in NFC. It also fills the text's rows of the table."""
     if is_ready(CHARACTERS, codes):
         return True
-    character_table(codes)
-    return is_ready(CHARACTERS, codes)
+    letters = np.flatnonzero(character_table(codes)[codes, COMPOSITION] & 255 == 0)
+    if is_ready(CHARACTERS, codes):
+        return True
+    # Python takes quadratic time to put marks in order.
+    if np.diff(letters, prepend=-1, append=len(codes)).max() > _MOST_MARKS + 1:
+        raise ValueError(f"The text has more than {_MOST_MARKS:,} combining marks in a row.")
+    return False
 
 
 @kernel

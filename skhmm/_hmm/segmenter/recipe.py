@@ -31,7 +31,8 @@ def gap_window(context: str) -> Window:
 # The gaps inside each run of letters or digits.
 SPLIT_RUNS = gap_window("split runs")
 # The power of each context of a gap in text with spaces. `gap_contexts` explains the names.
-_INSIDE, _BETWEEN = "inside > kinds > classes", "between > kinds > classes"
+# A mark that training never saw must not take after the apostrophe, so it has only the prior.
+_INSIDE, _BETWEEN = "inside > kinds > classes", "between > classes"
 _AROUND = f"{_BETWEEN} > class_before class_after"
 _GAP_POWERS = {
     "inside > kinds": 0.75,
@@ -43,7 +44,6 @@ _GAP_POWERS = {
     f"{_INSIDE} > right": 0.57,
     f"{_INSIDE} > left": 0.36,
     f"{_INSIDE} > left > right class_after": 0.56,
-    "between > kinds": 0.44,
     _BETWEEN: 0.45,
     f"{_BETWEEN} > left2 right2": 0.27,
     f"{_BETWEEN} > left right": 0.28,
