@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, Decoder
 from skhmm._decoding.parallel import run
+from skhmm._estimators.display import short_repr
 from skhmm._estimators.live import Reading
 from skhmm._persistence.format import damage_in, load, save
 from skhmm._persistence.states import Packed
@@ -76,6 +77,7 @@ class ChainEstimator(BaseEstimator):
     _state: FittedState | None = None
     _readings: Mapping[str, Reading] = {}
     _ready: _Ready | None = None
+    __repr__ = short_repr
 
     def _sentences(self, X: Any) -> Chunk:
         """Check the nesting of X."""

@@ -18,8 +18,9 @@ from skhmm._entities.tags import to_tags
 from skhmm._entities.tokens import Affixes, Tokens, cut_at_entities
 from skhmm._estimators.base import Predictions
 from skhmm._estimators.crf_tagger import CRFTagger
+from skhmm._estimators.display import short_repr
 from skhmm._estimators.initial import keeping_fit, pack_model, read_model, unpack_model
-from skhmm._estimators.nested import set_nested
+from skhmm._estimators.nested import set_live, set_nested
 from skhmm._kinds import kind_of, unwrap
 from skhmm._numba.compile import interruptible
 from skhmm._persistence.format import damage_in, load, save
@@ -89,14 +90,17 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
     __module__ = "skhmm"
     _kind = "entity tagger"
     _state: _State | None = None
+    __repr__ = short_repr
 
     def __init__(self, tagger: Any = None, segmenter: Any = None) -> None:
         self.tagger = tagger
         self.segmenter = segmenter
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters, for the next fit. With no `tagger`, nested ones reach the default."""
+        """Set parameters. The tagger's `user_tags` and `gazetteer` apply without a refit."""
         set_nested(self, params, tagger=CRFTagger)
+        if self._state is not None:
+            set_live(self._state.tagger, "tagger", params)
         return self
 
     @interruptible

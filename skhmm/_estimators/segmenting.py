@@ -8,6 +8,7 @@ from sklearn.base import TransformerMixin
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, SegmentDecoder, SpanDecoder
 from skhmm._estimators.base import ChainEstimator
+from skhmm._persistence.format import public_method
 from skhmm._scoring import span_f1
 from skhmm._segmentation.patterns import check_patterns
 from skhmm._segmentation.user_words import UserWords
@@ -59,6 +60,7 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         """
         return self._run(tasks.best, self._decoder(), self._sentences(X))
 
+    @public_method
     def tokenize(self, text: str) -> list[str]:
         """Cut one string into words, as ``TfidfVectorizer(tokenizer=...)`` and the like expect."""
         if not isinstance(text, str):

@@ -11,8 +11,10 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from skhmm._estimators.display import short_repr
 from skhmm._estimators.hmm import HiddenMarkovModel
 from skhmm._hmm.em.supervision import HMMLEARN_SHAPE
+from skhmm._persistence.format import public_method
 from skhmm._persistence.word_lists import pack_lists, unpack_lists
 from skhmm._validation.checks import as_list
 
@@ -34,6 +36,7 @@ class HMMWrapper(MetaEstimatorMixin, BaseEstimator):
     """Its fitted attributes are plain ones, among them `estimator_`."""
 
     fit: Callable[..., Any]
+    __repr__ = short_repr
 
     def _given(self) -> Any:
         """Return the estimator that the parameters describe."""
@@ -95,6 +98,7 @@ class HMMWrapper(MetaEstimatorMixin, BaseEstimator):
         return self._fitted().predict_spans(X, overlapping)
 
     @available_if(_inner_has("tokenize"))
+    @public_method
     def tokenize(self, text: str) -> list[str]:
         """Cut one string into words. Segmenters only."""
         return self._fitted().tokenize(text)

@@ -5,9 +5,9 @@ It is made of plain values and arrays, and names no private module.
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from skhmm._persistence.arrays import checksum, require
 from skhmm._persistence.migrations import MIGRATIONS
@@ -15,6 +15,14 @@ from skhmm._persistence.states import Packed
 from skhmm._persistence.word_lists import pack_lists, unpack_lists
 
 FORMAT_VERSION = len(MIGRATIONS) + 1
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def public_method(method: Method) -> Method:
+    """Let skops save a bound method: it takes the method's module for that of its object."""
+    method.__module__ = "skhmm"
+    return method
 
 
 def save(attributes: dict[str, Any], packed: Packed | None) -> dict[str, Any]:
