@@ -151,3 +151,21 @@ def test_a_new_factor_a_new_template_and_retuning_change_only_new_models(monkeyp
     assert "far.counts" in new.__getstate__()["arrays"]
     # The old model has no counts for the new factor, so the sum does without it.
     assert_same_model(merge([new, old]), old.partial_fit(X, y))
+
+
+@pytest.mark.parametrize(
+    ("name", "saved", "meant"),
+    [
+        ("user_words", {"小凡": "nr"}, ["小凡"]),
+        ("user_words", [("小凡", "nr"), "看书"], [["小凡", "nr"], "看书"]),
+        ("user_words", {("小凡", "nr")}, [["小凡", "nr"]]),
+        ("lexicon", {"抬轿": "n"}, ["抬轿"]),
+        ("lexicon", {"抬轿": 0}, ["抬轿"]),
+        ("lexicon", {"抬轿"}, {"抬轿"}),
+    ],
+)
+def test_the_word_lists_of_format_1_keep_their_meaning(name, saved, meant):
+    segmenter = HMMSegmenter.__new__(HMMSegmenter)
+    segmenter.__setstate__({"format_version": 1, "attributes": {name: saved}})
+    assert getattr(segmenter, name) == meant
+    assert segmenter.fit(*random_segmented(5)).predict(["看"]) == [["看"]]

@@ -5,6 +5,7 @@ values of its day, so nothing here may be taken from code that is free to change
 """
 
 import unicodedata
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ _TEXTS_1 = (
 
 def _to_format_2(saved: dict[str, Any], name: str) -> dict[str, Any]:
     """Write down the recipe and the templates, and bring the vocabularies into NFC."""
-    new = {"format_version": 2, "attributes": saved["attributes"]}
+    new = {"format_version": 2, "attributes": _word_lists(saved["attributes"])}
     if "arrays" not in saved:
         return new
     settings, arrays, segments = saved["settings"], saved["arrays"], name.endswith("Segmenter")
@@ -101,6 +102,16 @@ def _to_format_2(saved: dict[str, Any], name: str) -> dict[str, Any]:
         }
         arrays = _composed(arrays, "hmm.")
     return new | {"config": config, "arrays": arrays}
+
+
+def _word_lists(old: dict[str, Any]) -> dict[str, Any]:
+    """A mapping was just its keys, and a tuple in `user_words` was always a forced split."""
+    lists = [name for name in ("user_words", "lexicon") if isinstance(old.get(name), Mapping)]
+    new = old | {name: list(old[name]) for name in lists}
+    words = new.get("user_words")
+    if isinstance(words, Collection) and any(isinstance(entry, tuple) for entry in words):
+        new["user_words"] = [list(entry) if isinstance(entry, tuple) else entry for entry in words]
+    return new
 
 
 def _hmm_config(settings: dict[str, Any], segments: bool) -> dict[str, Any]:
