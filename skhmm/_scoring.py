@@ -16,6 +16,7 @@ from skhmm._validation.checks import (
     check_same_count,
     check_same_lengths,
     check_weights,
+    is_named_pair,
     is_ordered,
     lengths_of,
     split_pairs,
@@ -137,7 +138,7 @@ def ratio(numerator: Any, denominator: Any) -> Any:
 def _without_sentences(rows: Rows) -> Rows:
     """Join the sentences of each text, if the rows are a text tagger's."""
     first = next((item for row in rows for item in row if not is_ordered(item) or len(item)), "")
-    if not is_ordered(first) or not is_ordered(first[0]):
+    if not is_ordered(first) or not (is_ordered(first[0]) or is_named_pair(first[0])):
         return rows
     return [[pair for sentence in row for pair in sentence] for row in rows]
 

@@ -215,7 +215,7 @@ def circular():
         ("columns", (None, "b"), TypeError, "must be a string"),
         ("columns", ("a", b"b"), TypeError, "column 1 must be a"),
         ("dicts", "a", TypeError, "must be a dict"),
-        ("dicts", {"f": None}, TypeError, "feature 'f'"),
+        ("dicts", {"f": b"x"}, TypeError, "feature 'f'"),
         ("dicts", {"f": np.nan}, ValueError, "feature 'f' is NaN"),
         ("dicts", {"f": 10**400}, ValueError, "feature 'f'"),
         ("dicts", {"f": np.float16("inf")}, ValueError, "feature 'f'"),

@@ -118,7 +118,7 @@ def _flatten(features: Any, prefix: str, names: list[str], numbers: dict[int, fl
     for key, value in features.items():
         if isinstance(value, str):
             names.append(f"{prefix}{key}:{value}")
-        elif value is False:
+        elif value is False or value is None:  # Arrow gives None for a key that is absent.
             pass
         elif value is True:
             names.append(f"{prefix}{key}")

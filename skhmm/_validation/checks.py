@@ -160,9 +160,17 @@ def check_symbols(
     return [[symbol(v, i, j) for j, v in enumerate(row)] for i, row in enumerate(rows, first)]
 
 
+def is_named_pair(item: object) -> bool:
+    """Whether this is a (word, tag) pair as Arrow's structs become in Python."""
+    return isinstance(item, dict) and "word" in item and "tag" in item
+
+
 def split_pairs(rows: Rows, name: str) -> tuple[Rows, Rows] | None:
     """Return the words and the tags if the rows hold (word, tag) pairs, or else None."""
-    if is_flat(rows) or not isinstance(next(chain.from_iterable(rows), None), _PAIRS):
+    first = None if is_flat(rows) else next(chain.from_iterable(rows), None)
+    if is_named_pair(first):
+        rows = [[(p["word"], p["tag"]) if is_named_pair(p) else p for p in row] for row in rows]
+    elif not isinstance(first, _PAIRS):
         return None
     for index, row in enumerate(rows):
         for position, pair in enumerate(row):

@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from numbers import Real
 from typing import Any
 
-from skhmm._validation.checks import Rows, check_rows
+from skhmm._validation.checks import Rows, check_rows, is_named_pair
 
 Entity = tuple[int, int, str]
 
@@ -44,7 +44,7 @@ def holds_entities(*sides: Rows) -> bool:
     """Whether the first item is a span, and not a tag or a (word, tag) pair."""
     item = next(chain.from_iterable(row for rows in sides for row in rows), None)
     is_triple = isinstance(item, tuple | list) and len(item) == 3 and isinstance(item[0], Real)
-    return is_triple or isinstance(item, Mapping)
+    return is_triple or (isinstance(item, Mapping) and ("start" in item or not is_named_pair(item)))
 
 
 def check_entities(
