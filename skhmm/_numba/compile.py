@@ -13,7 +13,7 @@ from skhmm._numba.pipeline import HelperCompiler, KernelCompiler
 
 _CONFIG: Any = numba.config
 if _CONFIG.DISABLE_JIT:
-    raise RuntimeError(
+    raise ImportError(
         "skhmm cannot run with NUMBA_DISABLE_JIT set: its kernels use vector instructions that "
         "exist only when they are compiled. Unset that variable."
     )

@@ -145,8 +145,8 @@ def _matches(units: Units, patterns: Patterns, first: int) -> Iterator[tuple[int
             except (TimeoutError, MemoryError):
                 raise ValueError(
                     f"Entry {index} of patterns, {describe(pattern.pattern)}, takes too long on "
-                    f"text {number}. Avoid a repeat whose parts can match the same characters, "
-                    f"as in (a|aa)+, or make it possessive with a further +."
+                    f"text {number}. Bound its repeats, as with {{1,50}} in place of +, and avoid "
+                    f"one whose parts can match the same characters, as in (a|aa)+."
                 ) from None
             yield from ((start + i, start + j) for i, j in spans if i < j)
 
