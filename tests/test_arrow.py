@@ -75,7 +75,7 @@ def as_lists(answers):
             return tuple(value.values())
         return list(map(plain, value)) if isinstance(value, list) else value
 
-    assert isinstance(answers, pa.LargeListArray)
+    assert isinstance(answers, pa.ListArray)
     answers.validate(full=True)
     return plain(answers.to_pylist())
 
@@ -108,7 +108,7 @@ def test_lists_and_empty_input_give_the_same_type(task):
     estimator, X, y = task
     assert_as_predict(estimator.fit(X, y), new_input(estimator), list)
     for nothing in [], array(X)[:0], pa.chunked_array([], array(X).type), pa.array([]):
-        assert estimator.predict_arrow(nothing) == pa.array([], pa.large_list(pa.large_string()))
+        assert estimator.predict_arrow(nothing) == pa.array([], pa.list_(pa.large_string()))
     assert_as_predict(estimator, [X[0][:0]] * 2)
 
 
@@ -237,7 +237,7 @@ def test_integers(tagger, kind):
     X, y = [[1, 2, 3], [3, 2, 100]], [[0, 1, -5], [-5, 1, 0]]
     fixed = pa.array(X, pa.list_(kind, 3))
     answers = tagger.fit(fixed, pa.array(y)).predict_arrow(fixed)
-    assert answers == pa.array(y, pa.large_list(pa.int64()))
+    assert answers == pa.array(y, pa.list_(pa.int64()))
 
 
 def test_answers_that_arrow_cannot_hold(tagger, segmenter):

@@ -27,12 +27,10 @@ from skhmm._structures.symbols import to_text
 from skhmm._validation.checks import Rows, Symbol, describe, lengths_of
 from skhmm._validation.packed import IntegerRows, offsets_of
 
-ENTITIES = pa.large_list(
-    pa.struct({"start": pa.int64(), "end": pa.int64(), "label": pa.large_string()})
-)
+ENTITIES = pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64(), "label": pa.large_string()}))
 
 
-def decode_to_arrow(decoder: Decoder, sentences: Chunk, n_jobs: int | None) -> pa.LargeListArray:
+def decode_to_arrow(decoder: Decoder, sentences: Chunk, n_jobs: int | None) -> pa.ListArray:
     if not isinstance(decoder, TagDecoder):
         try:
             return pa.concat_arrays(run(_words, decoder, sentences, n_jobs))
@@ -44,8 +42,9 @@ def decode_to_arrow(decoder: Decoder, sentences: Chunk, n_jobs: int | None) -> p
     return nested(pairs(_tokens(rows), tags) if decoder.paired else tags, lengths_of(rows))
 
 
-def nested(items: pa.Array, lengths: np.ndarray) -> pa.LargeListArray:
-    return pa.LargeListArray.from_arrays(offsets_of(lengths), items)
+def nested(items: pa.Array, lengths: np.ndarray) -> pa.ListArray:
+    # polars 1 crashes on a large list. A plain one holds two billion items, of any size.
+    return pa.ListArray.from_arrays(pa.array(offsets_of(lengths), pa.int32()), items)
 
 
 def pairs(words: pa.Array, tags: pa.Array) -> pa.StructArray:

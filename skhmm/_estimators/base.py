@@ -149,7 +149,7 @@ class ChainEstimator(BaseEstimator):
         integers = all(isinstance(tag, int) and abs(tag) < 2**63 for tag in classes)
         return np.array(classes, dtype=np.int64 if integers else object)
 
-    def predict_arrow(self, X: Any) -> "pa.LargeListArray":
+    def predict_arrow(self, X: Any) -> "pa.ListArray":
         """Return the answers of `predict` as an Arrow array. Needs the arrow extra.
 
         Parameters
@@ -159,7 +159,7 @@ class ChainEstimator(BaseEstimator):
 
         Returns
         -------
-        pyarrow.LargeListArray
+        pyarrow.ListArray
             Each sentence's tags or words. A (word, tag) pair is a struct with those two fields.
         """
         from skhmm._decoding.arrow import decode_to_arrow

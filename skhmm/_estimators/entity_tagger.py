@@ -183,7 +183,7 @@ class EntityTagger(MetaEstimatorMixin, BaseEstimator):
 
         Returns
         -------
-        pyarrow.LargeListArray
+        pyarrow.ListArray
             The entities of each text, as structs with the fields start, end and label.
         """
         from skhmm._decoding.arrow import ENTITIES, pa

@@ -171,7 +171,7 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
 
         Returns
         -------
-        pyarrow.LargeListArray
+        pyarrow.ListArray
             The sentences of each text, each a list of structs with the fields word and tag.
         """
         from skhmm._text.arrow import tag_to_arrow
