@@ -64,7 +64,9 @@ def test_addresses_dates_and_times_are_one_word(segmenter, token):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("8:30-9:45", ["8:30", "9:45"]),
+        ("8:30-9:45", ["8:30", "9:45", "-"]),
+        ("010-2024-03-15 2024-03-15-7 1.2024.03.15", []),
+        ("气温-6℃ 5日为-6℃ 电话010-12345678 型号AB-12号 共1-2-3个", []),
         ("2024-03-15 08:30", ["2024-03-15", "08:30"]),
         ("a@example.com,b@example.com", ["a@example.com", "b@example.com"]),
         ("3:1 98:95 25:23 1998-2000 010-12-3456 2024-13-01 1/2 1.2.3", []),
@@ -80,7 +82,26 @@ def test_what_counts_as_one(text, expected):
 def test_the_quick_search_misses_nothing(parts):
     text = "".join(parts)
     slow = patterns._BUILT_IN.finditer(text.translate(patterns._NARROWED))
-    assert built_in(text) == [text[slice(*match.span())] for match in slow]
+    quick = [match for match in built_in(text) if match != "-"]
+    assert quick == [text[slice(*match.span())] for match in slow]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("10月4-6日", "1-2月", "2010-2012年", "1日-6日", "3万元-5万元", "10%-20%", "１－２月"),
+        *("比分3-1", "（2010-2012）", "1.5-2.5米", "2024/3/15-20", "2024/3/15-2024/3/20"),
+    ],
+)
+def test_the_hyphen_of_a_range_is_a_word(segmenter, text):
+    assert {"-", "－"} & {*built_in(text)} & {*segmenter.tokenize(text)}
+
+
+@pytest.mark.parametrize("date", ["2024-03-15", "2024/3/15", "15.03.2024"])
+def test_a_date_is_whole_in_a_range_or_after_a_number(segmenter, date):
+    for mark in "-/":
+        assert segmenter.tokenize(date + mark + date) == [date, mark, date]
+    assert segmenter.tokenize(f"编号1{'-' if '.' in date else '.'}{date}")[-1] == date
 
 
 def test_nothing_matches_across_texts(segmenter):

@@ -40,6 +40,22 @@ _INNER = rf"[-/_~%=&\#+@$*|.,:;!?'{_LETTER}]"
 _REST = rf"(?: {_INNER} | \( {_INNER}{{0,200}}+ \) | \[ {_INNER}{{0,200}}+ \] )* (?<![.,:;!?'*|])"
 _DAY, _MONTH, _YEAR = "(?:3[01]|[12][0-9]|0?[1-9])", "(?:1[0-2]|0?[1-9])", "[12][0-9]{3}"
 _TIME = r"(?:2[0-4]|[01]?[0-9]) :[0-5][0-9] (?: :[0-5][0-9] (?:\.[0-9]{1,9})? )?"
+_DATES = {
+    mark: rf"""
+    (?: {_YEAR} [{mark}] {_MONTH} [{mark}] {_DAY}
+            (?: T {_TIME} (?: Z | [-+][0-9]{{2}}:?[0-9]{{2}} )? )?
+      | {_DAY} [{mark}] {_DAY} [{mark}] (?: {_YEAR} {"| [0-9]{2}" * (mark == "/")} )
+    )"""
+    for mark in "-/."
+}
+# A date's own mark may join it to another date. With other digits it makes a longer code, such as
+# a telephone number.
+_LONE_DATE = "|".join(
+    rf"""
+    (?: (?<! [0-9][{mark}] ) | (?<= (?<![0-9]) {date} [{mark}] ) )
+    {date} (?! :?[0-9] ) (?: (?! [{mark}][0-9] ) | (?= [{mark}] {date} (?![0-9]) ) )"""
+    for mark, date in _DATES.items()
+)
 # Every repeat is bounded or ends the match, so that the time is linear.
 _BUILT_IN = regex.compile(
     rf"""
@@ -49,17 +65,31 @@ _BUILT_IN = regex.compile(
       | (?:{_LABEL}\.){{1,8}} (?:com|org|net|edu|gov|info|io|cn|co\.[a-z]{{2}})
             (?:\.[a-z]{{2}})? (?![{_LETTER}]) (?::[0-9]{{2,5}})? (?:/{_REST})?
     )
-    # Not a part of a longer code, such as a telephone number.
-    | (?<! [0-9] | [0-9][-/.:] )
-      (?: {_YEAR} (?<mark>[-/.]) {_MONTH} \g<mark> {_DAY}
-              (?: T {_TIME} (?: Z | [-+][0-9]{{2}}:?[0-9]{{2}} )? )?
-        | {_DAY} (?<mark>[-/.]) {_DAY} \g<mark> {_YEAR}
-        | {_DAY} / {_DAY} / [0-9]{{2}}
-      ) (?! [0-9] | [-/.:][0-9] )
+    | (?<![0-9]) (?=[0-9]) (?: {_LONE_DATE} )
     | (?<! [0-9] | [0-9][.:] ) {_TIME} (?! [0-9] | :[0-9] )
     """,
     regex.VERBOSE,
 )
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
+_CONTEXT = rf"[{_UNSPACED}\u3001-\u3011，；！？（）]"
+_NUMBER = r"(?:0|[1-9][0-9]{0,8}) (?:\.[0-9]{1,9})?"
+# The hyphen of a range, which a model would take for a minus sign. Between plain numbers in spaced
+# text it is left to the model, since treebanks differ.
+_RANGE_HYPHEN = regex.compile(
+    rf"""
+    - (?=[0-9])
+    (?: (?<= [0-9] [{_UNSPACED}%℃°] - )
+      | (?<= [0-9] (?<unit> [{_UNSPACED}]{{2}} ) - ) (?= {_NUMBER} \g<unit> )
+      | (?<= (?<! [-/.{_LETTER}] ) {_NUMBER} - )
+            (?= [0-9.]{{1,19}}+ (?![-/]) )
+            (?: (?<= {_CONTEXT} {_NUMBER} - ) | (?= [0-9.]{{1,19}}+ [%℃]? {_CONTEXT} ) )
+      | (?<= (?<! [0-9] ) (?: {_DATES["/"]} | {_DATES["."]} | {_TIME} ) - )
+    )
+    """,
+    regex.VERBOSE,
+)
+# How far from its stretch that pattern looks: a digit and a unit of two letters.
+_REACH = 3
 # Full-width forms count as narrow ones, but for those that part the clauses of unspaced text.
 _NARROWED = {
     code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，；！？（）"
@@ -152,15 +182,22 @@ def _matches(units: Units, patterns: Patterns, first: int) -> Iterator[tuple[int
 
 
 def built_in_matches(codes: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[int, int]]:
-    for start, stop in find_suspects(character_table(codes), codes, sizes).tolist():
-        for match in _BUILT_IN.finditer(to_text(codes[start:stop]).translate(_NARROWED)):
+    for left, start, stop, right in find_suspects(character_table(codes), codes, sizes).tolist():
+        text = to_text(codes[left:right]).translate(_NARROWED)
+        for match in _BUILT_IN.finditer(text[start - left : stop - left]):
             yield start + match.start(), start + match.end()
+        for match in _RANGE_HYPHEN.finditer(text):
+            if start <= (place := left + match.start()) < stop:
+                yield place, place + 1
 
 
 @kernel
 def find_suspects(characters: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return the stretches that may hold a built-in kind, which spares the rest a slow search."""
-    suspects, count, stop = np.empty((len(codes) // 2, 2), np.int64), 0, 0
+    """Return the stretches that may hold a built-in kind, which spares the rest a slow search.
+
+    A row is a stretch's start and end, between those of its context.
+    """
+    suspects, count, stop = np.empty((len(codes) // 2, 4), np.int64), 0, 0
     for size in sizes:
         done, stop = stop, stop + size
         while True:
@@ -172,7 +209,8 @@ def find_suspects(characters: np.ndarray, codes: np.ndarray, sizes: np.ndarray) 
                 start -= 1
             while end < stop and _is_inside(characters, codes[end]):
                 end += 1
-            suspects[count, 0], suspects[count, 1] = start, end
+            suspects[count, 0], suspects[count, 1] = max(start - _REACH, stop - size), start
+            suspects[count, 2], suspects[count, 3] = end, min(end + _REACH, stop)
             done, count = end, count + 1
     return suspects[:count]
 
@@ -186,7 +224,7 @@ def _is_inside(characters: np.ndarray, code: int) -> bool:
 
 @inlined
 def _next_mark(characters: np.ndarray, codes: np.ndarray, start: int, stop: int) -> int:
-    """Find a mark that stands as it does in an address, a date or a time; or return `stop`."""
+    """Find a mark that stands as it does in an address, date, time or range; or return `stop`."""
     for index in range(start, stop):
         mark = characters[unsigned(codes[unsigned(index)]), NARROW]
         if mark != _AT and mark != _COLON and not _HYPHEN <= mark <= _SLASH:
@@ -194,8 +232,12 @@ def _next_mark(characters: np.ndarray, codes: np.ndarray, start: int, stop: int)
         before, after = characters[codes[index - 1], SCRIPT], characters[codes[index + 1], SCRIPT]
         if mark == _AT or (mark == _SLASH and characters[codes[index - 1], NARROW] == _COLON):
             return index
-        if before == after == DIGITS and mark != _COLON:
-            # A decimal number or a range has one such mark, and a date has a second close to it.
+        if mark == _HYPHEN and after == DIGITS:
+            for other in range(max(index - _REACH, 0), index):
+                if characters[codes[other], SCRIPT] == DIGITS:
+                    return index
+        elif before == after == DIGITS and mark != _COLON:
+            # A decimal number has one such mark, and a date has a second close to it.
             for other in range(index + 2, min(index + 4, stop)):
                 if characters[codes[other], NARROW] == mark:
                     return index
