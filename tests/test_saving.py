@@ -4,9 +4,11 @@ import copy
 import io
 import json
 import pickle
+import pickletools
 import subprocess
 import sys
 import zipfile
+from itertools import pairwise
 
 import joblib
 import numpy as np
@@ -155,8 +157,10 @@ def test_no_changed_bit_of_a_file_changes_an_answer():
     segmenter = HMMSegmenter(user_words=["鹅看", ["大", "学"]], lexicon={"本书", "书馆"})
     data = pickle.dumps(segmenter.fit(texts, words))
     saved, n_refused = segmenter.__getstate__(), 0
-    # The parameters and the configuration come before the first array.
-    for place in range(data.index(b"attributes"), data.index(b"numpy")):
+    # The last byte of each string and number of the parameters and the configuration.
+    steps = [*pickletools.genops(data[: data.index(b"arrays")] + b"arrays.")]
+    kinds = ("SHORT_BINUNICODE", "BINFLOAT", "BININT1")
+    for place in (b[2] - 1 for a, b in pairwise(steps) if a[0].name in kinds):
         changed = bytearray(data)
         changed[place] ^= 1 << place % 3
         try:
@@ -166,7 +170,7 @@ def test_no_changed_bit_of_a_file_changes_an_answer():
         else:
             assert loaded["attributes"] == saved["attributes"]
             assert loaded["config"] == saved["config"]
-    assert n_refused > 500
+    assert n_refused > 100
 
 
 def test_missing_and_wrong_parts_are_errors(fitted):

@@ -8,9 +8,10 @@ from sklearn.utils import Tags, get_tags
 
 from skhmm._estimators.base import Predictions
 from skhmm._estimators.baum_welch import BaumWelch
+from skhmm._estimators.display import short_repr
 from skhmm._estimators.hmm_segmenter import HMMSegmenter
 from skhmm._estimators.hmm_tagger import HMMTagger
-from skhmm._estimators.nested import set_nested
+from skhmm._estimators.nested import set_live, set_nested
 from skhmm._kinds import kind_of, unwrap
 from skhmm._numba.compile import interruptible
 from skhmm._persistence.format import damage_in, load, save
@@ -65,6 +66,7 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
 
     # Saved models name the public module, so that they outlive this layout.
     __module__ = "skhmm"
+    __repr__ = short_repr
     _kind = "text tagger"
     _parts: _Parts | None = None
     source_: dict[str, str]
@@ -79,11 +81,8 @@ class TextTagger(MetaEstimatorMixin, BaseEstimator):
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Word lists, such as ``tagger__user_tags``, apply without a refit."""
         set_nested(self, params, **_DEFAULTS)
-        for key, value in params.items() if self._parts else ():
-            part, _, name = key.partition("__")
-            name = name.removeprefix("estimator__")  # as in BaumWelch or a search
-            if name and name in (fitted := unwrap(getattr(self._parts, part))[0])._LIVE:
-                fitted.set_params(**{name: value})
+        for part in _DEFAULTS if self._parts else ():
+            set_live(getattr(self._parts, part), part, params)
         return self
 
     def _unfitted(self, name: str) -> Any:
