@@ -1,10 +1,10 @@
 """A fitted conditional random field."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from skhmm._crf.config import CRFConfig
 from skhmm._crf.weights import Weights
+from skhmm._decoding.interface import SegmentModel, TagModel
 from skhmm._hmm.state import HMMState
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.word_lists import Lexicon
@@ -17,7 +17,7 @@ class CRFState:
     classes: list[Symbol]
     weights: Weights
     hmm: HMMState | None
-    model: Any  # A tagger's or a segmenter's, made from the above.
+    model: TagModel | SegmentModel  # Made from the above.
 
     @property
     def scheme(self) -> str | None:

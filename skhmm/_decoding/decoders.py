@@ -18,7 +18,7 @@ from skhmm._segmentation.answers import (
 )
 from skhmm._segmentation.lexicon import WeightedLexicon
 from skhmm._segmentation.patterns import Patterns, impose_patterns
-from skhmm._segmentation.units import GAP, JOIN, STATES, as_given
+from skhmm._segmentation.units import GAP, JOIN, STATES, Units, as_given
 from skhmm._segmentation.user_words import NOTHING_FORCED, UserWords, impose_words
 from skhmm._structures.symbols import to_text
 from skhmm._unicode.characters import character_table
@@ -180,23 +180,23 @@ class SegmentDecoder:
     def probabilities_at_once(self, chunk: Chunk) -> None:
         return None
 
-    def read(self, chunk: Chunk) -> tuple[Any, np.ndarray]:
+    def read(self, chunk: Chunk) -> tuple[Units, np.ndarray]:
         units = self.model.alphabet.read(chunk.items)
         impose_patterns(units, self.patterns, chunk.first)
         if self.user_words is not None:
             impose_words(character_table(units.codes), units, self._forced)
         return units, units.lengths
 
-    def lattice(self, chunk: Chunk, read: Any, lengths: np.ndarray, relaxed: bool) -> Lattice:
+    def lattice(self, chunk: Chunk, read: Units, lengths: np.ndarray, relaxed: bool) -> Lattice:
         return self.model.lattice(read, self.lexicon, relaxed)
 
-    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+    def answers(self, chunk: Chunk, read: Units, path: np.ndarray) -> list[Any]:
         if self.patterns:  # A match may hold any separator.
             rows = zip(chunk.items, self.spans(chunk, read, *word_units(read, path)), strict=True)
             return [[text[start:stop] for start, stop in spans] for text, spans in rows]
         return self._rows(*spell_words(as_given(read, chunk.items), path, ord(self.separator)))
 
-    def spans(self, chunk: Chunk, read: Any, firsts: np.ndarray, lasts: np.ndarray) -> list[Any]:
+    def spans(self, chunk: Chunk, read: Units, firsts: np.ndarray, lasts: np.ndarray) -> list[Any]:
         """Return the offsets of some words, given by their units and sorted, for each text."""
         starts, stops, n_words = word_spans(as_given(read, chunk.items), firsts, lasts)
         return split(list(zip(starts.tolist(), stops.tolist(), strict=True)), n_words.tolist())
@@ -208,7 +208,7 @@ class SegmentDecoder:
             words = np.fromiter(words, object, len(words)).take(numbers).tolist()
         return split(words, n_words.tolist())
 
-    def probabilities(self, chunk: Chunk, read: Any, marginals: np.ndarray) -> list[Any]:
+    def probabilities(self, chunk: Chunk, read: Units, marginals: np.ndarray) -> list[Any]:
         joined = read.table[:, GAP] == JOIN
         held = np.flatnonzero(joined | np.roll(joined, 1))
         marginals[held] = np.maximum(marginals[held], _HELD_SHARE)
@@ -222,5 +222,5 @@ class SpanDecoder(SegmentDecoder):
     def best_at_once(self, chunk: Chunk) -> None:
         return None
 
-    def answers(self, chunk: Chunk, read: Any, path: np.ndarray) -> list[Any]:
+    def answers(self, chunk: Chunk, read: Units, path: np.ndarray) -> list[Any]:
         return self.spans(chunk, read, *word_units(read, path))

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, Decoder
+from skhmm._decoding.interface import SegmentModel, TagModel
 from skhmm._decoding.parallel import run
 from skhmm._estimators.display import short_repr
 from skhmm._estimators.live import Reading
@@ -56,7 +57,7 @@ class FittedState(Protocol):
     def paired(self) -> bool: ...
 
     @property
-    def model(self) -> Any: ...
+    def model(self) -> TagModel | SegmentModel: ...
 
 
 class _Ready(NamedTuple):
@@ -117,7 +118,7 @@ class ChainEstimator(BaseEstimator):
                 known = self._readings = {**known, name: Reading.of(value, check)}
         return known
 
-    def _decoder(self) -> Any:
+    def _decoder(self) -> Decoder:
         """Return what `_new_decoder` made for the present state and word lists."""
         ready = self._ready
         if ready and ready.state is self._state and ready.readings is self._readings:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -208,7 +208,7 @@ class CRFTagger(Tagger, ConditionalRandomField):
     @property
     def transition_weights_(self) -> np.ndarray:
         """The score of each step, [previous, next], or minus infinity where it is illegal."""
-        model = self._fitted().model
+        model = cast(CRFTagModel, self._fitted().model)
         return model.nodes.tag_steps(model.weights.transitions)
 
     def explain(self, sentence: Any) -> Explanation:

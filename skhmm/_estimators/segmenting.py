@@ -1,13 +1,16 @@
 """What every segmenter does, however it was trained."""
 
-from typing import Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 from sklearn.base import TransformerMixin
 
+from skhmm._crf.state import CRFState
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, SegmentDecoder, SpanDecoder
-from skhmm._estimators.base import ChainEstimator
+from skhmm._decoding.interface import SegmentModel
+from skhmm._estimators.base import ChainEstimator, FittedState
+from skhmm._hmm.state import HMMState
 from skhmm._persistence.format import public_method
 from skhmm._scoring import span_f1
 from skhmm._segmentation.patterns import check_patterns
@@ -30,20 +33,22 @@ class Segmenter(TransformerMixin, ChainEstimator, auto_wrap_output_keys=None):  
         # Rows of words fit no DataFrame, and scikit-learn asks each subclass anew.
         super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
 
+    if TYPE_CHECKING:  # A real override would slow each call.
+
+        def _decoder(self) -> SegmentDecoder: ...
+
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(lazy_texts(X))
 
-    def _new_decoder(self, state: Any, **live: Any) -> SegmentDecoder:
-        lexicon, ready = live["lexicon"], self._ready
-        if lexicon is not None:
-            # Weighing a large lexicon takes long, and only the other lists may have changed.
-            is_same = (
-                ready and ready.state is state and ready.readings["lexicon"].checked is lexicon
-            )
-            lexicon = (
-                cast(Any, ready).decoder.lexicon if is_same else state.weighted_lexicon(lexicon)
-            )
-        return SegmentDecoder(state.model, live["user_words"], lexicon, live["patterns"] or ())
+    def _new_decoder(self, state: FittedState, **live: Any) -> SegmentDecoder:
+        words, ready = live["lexicon"], self._ready
+        # Weighing a large lexicon takes long, and only the other lists may have changed.
+        if ready and ready.state is state and ready.readings["lexicon"].checked is words:
+            lexicon = cast(SegmentDecoder, ready.decoder).lexicon
+        else:
+            lexicon = words and cast(HMMState | CRFState, state).weighted_lexicon(words)
+        model = cast(SegmentModel, state.model)
+        return SegmentDecoder(model, live["user_words"], lexicon, live["patterns"] or ())
 
     def predict(self, X: Any) -> list[list[str]]:
         """Cut each text into words.

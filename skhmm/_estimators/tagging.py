@@ -1,13 +1,13 @@
 """What every tagger does, however it was trained."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
 from skhmm._decoding import tasks
 from skhmm._decoding.decoders import Chunk, TagDecoder
-from skhmm._decoding.interface import UNFIXED
+from skhmm._decoding.interface import UNFIXED, TagModel
 from skhmm._decoding.user_tags import UserTags, check_user_tags
 from skhmm._estimators.base import ChainEstimator, FittedState
 from skhmm._scoring import span_f1, token_accuracy
@@ -29,12 +29,16 @@ class Tagger(ChainEstimator):
     _kind = "tagger"
     _LIVE: ClassVar[Mapping[str, Callable[[Any], object]]] = {"user_tags": check_user_tags}
 
+    if TYPE_CHECKING:  # A real override would slow each call.
+
+        def _decoder(self) -> TagDecoder: ...
+
     def _sentences(self, X: Any) -> Chunk:
         return Chunk(check_rows(pack_rows(X, "X"), "X"))
 
     def _new_decoder(self, state: FittedState, **live: Any) -> TagDecoder:
         user_tags = UserTags(live["user_tags"], state.classes) if live["user_tags"] else None
-        return TagDecoder(state.model, state.classes, state.paired, user_tags)
+        return TagDecoder(cast(TagModel, state.model), state.classes, state.paired, user_tags)
 
     @property
     def scheme_(self) -> str | None:
