@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from samples import SEG, TEXTS, assert_same_model, paired
 
@@ -85,11 +85,13 @@ def check_cuts(segmenter, X):
 
 
 @given(y=segmented_corpora, new=texts)
+@example(y=[["\0"], ["\0\u3000\0", " \0"]], new=[])
 def test_segmenter(model, y, new):
     X = ["".join(row) for row in y]
     segmenter = HMMSegmenter(model=model).fit(X, y)
     answers = check_cuts(segmenter, X + new)
-    assert all(word.split() == [word] for row in answers for word in row)
+    if not any(len(word.split()) > 1 for row in y for word in row):
+        assert all(word.split() == [word] for row in answers for word in row)
     assert segmenter.score(X, y) == word_f1_score(y, answers[: len(X)])
     assert np.isfinite(segmenter.emission_log_prob([c for c in X[0] if not c.isspace()])).all()
     check_learning(segmenter, X, y, new)

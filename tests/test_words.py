@@ -45,6 +45,7 @@ def gains_by_search(text, table, gains):
     st.lists(strings_of([*UNITS, " "], 0, 12), min_size=1, max_size=3),
     st.integers(0, 6),
 )
+@example({"a": 2}, ["aa", "a我"], 6)
 def test_gains_are_those_of_the_words_that_a_pattern_agrees_with(gains, texts, start):
     # Long words hardly match by chance.
     gains |= dict.fromkeys(texts[0][start:].split(), 10)

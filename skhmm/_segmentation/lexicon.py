@@ -107,15 +107,15 @@ def match_gains(characters: np.ndarray, units: Units, words: WordTable, gains: n
 def _match_singles(
     characters: np.ndarray, units: Units, words: WordTable, gains: np.ndarray
 ) -> None:
-    unit = 0
+    unit, rule = 0, CUT
     for text in range(len(units.lengths)):
         for _ in range(units.lengths[text]):
             row, start = unsigned(unit), signed(units.table[unsigned(unit), START])
             entry = _finish_unit(characters, units, words.children, signed(ROOT), start, row)
-            if entry != ABSENT:
+            if entry != ABSENT and rule != JOIN and units.table[row, GAP] != JOIN:
                 gain = splat(words.alone[unsigned(entry & _NODE_MASK)]) * load(_AGREEING, 1)
                 store(gains, unit + text, maximum(load(gains, unit + text), gain))
-            unit += 1
+            rule, unit = units.table[row, GAP], unit + 1
 
 
 @inlined
