@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pytest
 import skops.io
+from fixtures.make import cases
 from samples import assert_same_model, random_segmented, random_tagged
 
 from skhmm import CRFTagger, HMMSegmenter, HMMTagger, merge
@@ -81,6 +82,12 @@ def test_an_old_model_goes_on_learning(version, kind, model):
         assert learnt.score(X + more_X, y + more_y) == pytest.approx(
             whole.score(X + more_X, y + more_y), abs=0.02
         )
+
+
+def test_saved_models_hold_no_numpy_scalars():
+    # NumPy 1.26.0 cannot unpickle those of NumPy 2.
+    for name, model, _ in cases():
+        assert b"scalar" not in pickle.dumps(model), name
 
 
 def test_models_trained_on_decomposed_text_read_composed_text():

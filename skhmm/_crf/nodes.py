@@ -19,7 +19,7 @@ _MOST_TAGS = 17
 
 def should_mark_ends(scheme: str | None, classes: Sequence[Symbol], labels: np.ndarray) -> bool:
     """Next to an unknown tag, it would not be known which node is meant."""
-    return scheme in ("IOB1", "IOB2") and len(classes) <= _MOST_TAGS and labels.min() >= 0
+    return bool(scheme in ("IOB1", "IOB2") and len(classes) <= _MOST_TAGS and labels.min() >= 0)
 
 
 class Nodes:
