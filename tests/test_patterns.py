@@ -29,7 +29,7 @@ def segmenter(fitted):
 
 def built_in(text):
     units = plain_alphabet().read_as_given([text])
-    return [text[i:j] for i, j in patterns.built_in_matches(units.codes, units.sizes)]
+    return [text[i:j] for i, j in patterns.built_in_matches(units.codes, units.sizes, True)]
 
 
 WHOLE = [
@@ -95,6 +95,20 @@ def test_the_quick_search_misses_nothing(parts):
 )
 def test_the_hyphen_of_a_range_is_a_word(segmenter, text):
     assert {"-", "－"} & {*built_in(text)} & {*segmenter.tokenize(text)}
+
+
+@pytest.mark.parametrize("text", ["2010-2012", "看 1.5-3 书"])
+def test_a_model_of_unspaced_text_cuts_a_range_that_stands_alone(segmenter, text):
+    words = text.replace("-", " - ").split()
+    assert segmenter.tokenize(text) == words
+    assert [words for words, _ in segmenter.predict_nbest([text], 5)[0]] == [words]
+
+
+@pytest.mark.parametrize("kind", [HMMSegmenter, CRFSegmenter])
+def test_a_model_of_spaced_text_cuts_a_range_as_its_corpus_does(kind):
+    y = [["from", f"{year}-{year + 2}", "on"] for year in range(1950, 1990)]
+    segmenter = kind().fit(list(map(" ".join, y)), y)
+    assert segmenter.tokenize("from 2010-2012 on") == ["from", "2010-2012", "on"]
 
 
 @pytest.mark.parametrize("date", ["2024-03-15", "2024/3/15", "15.03.2024"])

@@ -182,7 +182,7 @@ class SegmentDecoder:
 
     def read(self, chunk: Chunk) -> tuple[Units, np.ndarray]:
         units = self.model.alphabet.read(chunk.items)
-        impose_patterns(units, self.patterns, chunk.first)
+        impose_patterns(units, self.model.alphabet.is_spaced, self.patterns, chunk.first)
         if self.user_words is not None:
             impose_words(character_table(units.codes), units, self._forced)
         return units, units.lengths

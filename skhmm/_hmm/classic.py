@@ -270,7 +270,8 @@ class ClassicSegmenter(ClassicTables, SegmentModel):
         self._recipe = recipe
         self.alphabet = Alphabet(view.vocabulary("symbols"), whole_scripts(view, recipe))
         self.gaps = GapModel.of(view, 1.0, recipe)
-        self.alphabet = self.alphabet.joining_spaces(bool(self.gaps and self.gaps.joins_spaces))
+        if self.gaps:
+            self.alphabet = self.alphabet.for_spaced_text(self.gaps.joins_spaces)
 
     def lattice(self, units: Units, lexicon: WeightedLexicon | None, relaxed: bool) -> Lattice:
         if self.gaps:  # They act as rules, so the tables stay the textbook's.

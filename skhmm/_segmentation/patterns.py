@@ -73,21 +73,25 @@ _BUILT_IN = regex.compile(
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=Complex_Context}"
 _CONTEXT = rf"[{_UNSPACED}\u3001-\u3011，；！？（）]"
 _NUMBER = r"(?:0|[1-9][0-9]{0,8}) (?:\.[0-9]{1,9})?"
-# The hyphen of a range, which a model would take for a minus sign. Between plain numbers in spaced
-# text it is left to the model, since treebanks differ.
-_RANGE_HYPHEN = regex.compile(
-    rf"""
+# Treebanks of spaced text differ on a range of plain numbers, so their models decide on it unless
+# unspaced text is beside it.
+_BESIDE_UNSPACED = rf"(?: (?<= {_CONTEXT} {_NUMBER} - ) | (?= [0-9.]{{1,19}}+ [%℃]? {_CONTEXT} ) )"
+# The hyphen of a range, which a model would take for a minus sign; by whether the model is spaced.
+_RANGE_HYPHEN = {
+    is_spaced: regex.compile(
+        rf"""
     - (?=[0-9])
     (?: (?<= [0-9] [{_UNSPACED}%℃°] - )
       | (?<= [0-9] (?<unit> [{_UNSPACED}]{{2}} ) - ) (?= {_NUMBER} \g<unit> )
       | (?<= (?<! [-/.{_LETTER}] ) {_NUMBER} - )
-            (?= [0-9.]{{1,19}}+ (?![-/]) )
-            (?: (?<= {_CONTEXT} {_NUMBER} - ) | (?= [0-9.]{{1,19}}+ [%℃]? {_CONTEXT} ) )
+            (?= [0-9.]{{1,19}}+ (?![-/]) ) {_BESIDE_UNSPACED * is_spaced}
       | (?<= (?<! [0-9] ) (?: {_DATES["/"]} | {_DATES["."]} | {_TIME} ) - )
     )
     """,
-    regex.VERBOSE,
-)
+        regex.VERBOSE,
+    )
+    for is_spaced in (False, True)
+}
 # How far from its stretch that pattern looks: a digit and a unit of two letters.
 _REACH = 3
 # Full-width forms count as narrow ones, but for those that part the clauses of unspaced text.
@@ -129,9 +133,12 @@ def _n_copies(pattern: str) -> float:
     return nested * max([1, *(n for is_group, n in repeats if not is_group)])
 
 
-def impose_patterns(units: Units, patterns: Patterns = (), first: int = 0) -> None:
+def impose_patterns(units: Units, is_spaced: bool, patterns: Patterns = (), first: int = 0) -> None:
     """Keep the built-in kinds and the patterns' matches whole. `first` numbers texts in errors."""
-    found = [*built_in_matches(units.codes, units.sizes), *_matches(units, patterns, first)]
+    found = [
+        *built_in_matches(units.codes, units.sizes, is_spaced),
+        *_matches(units, patterns, first),
+    ]
     if found:
         impose_matches(units.table, ranked(found))
 
@@ -181,12 +188,14 @@ def _matches(units: Units, patterns: Patterns, first: int) -> Iterator[tuple[int
             yield from ((start + i, start + j) for i, j in spans if i < j)
 
 
-def built_in_matches(codes: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[int, int]]:
+def built_in_matches(
+    codes: np.ndarray, sizes: np.ndarray, is_spaced: bool
+) -> Iterator[tuple[int, int]]:
     for left, start, stop, right in find_suspects(character_table(codes), codes, sizes).tolist():
         text = to_text(codes[left:right]).translate(_NARROWED)
         for match in _BUILT_IN.finditer(text[start - left : stop - left]):
             yield start + match.start(), start + match.end()
-        for match in _RANGE_HYPHEN.finditer(text):
+        for match in _RANGE_HYPHEN[is_spaced].finditer(text):
             if start <= (place := left + match.start()) < stop:
                 yield place, place + 1
 

@@ -88,10 +88,12 @@ class Alphabet:
     ) -> None:
         bits = sum(1 << script for script in whole)
         self.rules = Rules(build_trie(spell([symbols])), len(symbols), bits, latin)
+        self.is_spaced = False  # Whether the training text had spaces between its words.
 
-    def joining_spaces(self, joins: bool) -> "Alphabet":
-        """Return this alphabet, leaving one or two spaces free to be joined, or not."""
+    def for_spaced_text(self, joins: bool) -> "Alphabet":
+        """Return this alphabet for a spaced model, which may join one or two spaces, or not."""
         other = copy(self)
+        other.is_spaced = True
         other.rules = self.rules._replace(most_spaces=2 * joins)
         return other
 

@@ -65,7 +65,7 @@ def count_gaps(gold: SegmentedTexts, recipe: SegmenterRecipe) -> dict[Window, Co
         return tables
     # A rule keeps addresses and dates whole, so their gaps teach nothing about the others.
     units = gold.units._replace(table=gold.units.table.copy())
-    impose_patterns(units)
+    impose_patterns(units, is_spaced=True)
     wanted &= units.table[:, GAP] != JOIN
     runs, weights = (
         read_runs(character_table(units.codes), units),

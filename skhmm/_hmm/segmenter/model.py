@@ -157,7 +157,7 @@ class ContextualSegmenter(ContextualHMM, SegmentModel):
         given = *model, forced, CHARACTERS, codes, sizes, separator
         # Most text has no address or date, and needs no return to Python to look for one.
         return self._call(_segment, *given, _NO_MATCHES, False) or self._call(
-            _segment, *given, ranked(built_in_matches(codes, sizes)), True
+            _segment, *given, ranked(built_in_matches(codes, sizes, self.alphabet.is_spaced)), True
         )
 
     def log_likelihoods(self, read: Units, lengths: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ class SpaceAwareSegmenter(ContextualSegmenter):
             chain_steps(1.0 * legal),
         )
         if self.gaps:
-            self.alphabet = self.alphabet.joining_spaces(self.gaps.joins_spaces)
+            self.alphabet = self.alphabet.for_spaced_text(self.gaps.joins_spaces)
             self._knows_unspaced = is_unspaced(self.alphabet.read(view.vocabulary("symbols"))).any()
 
     def best_words(
