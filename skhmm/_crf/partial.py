@@ -1,7 +1,6 @@
 """An HMM of sentences in which some tags are unknown."""
 
 from collections.abc import Callable
-from itertools import chain, compress
 
 import numpy as np
 
@@ -20,7 +19,7 @@ def fit_partly(count: Callable[[TaggedSentences], HMMState], gold: TaggedSentenc
     known = gold.labels >= 0
     if known.all():
         return count(gold)
-    hmm = count(_known_stretches(gold, known))
+    hmm = count(gold.known_runs())
     rows = [row for row in gold.tokens if len(row)]
     for _ in range(_ROUNDS):
         fixed = np.append(places_in(hmm.classes, gold.tags), UNFIXED)[gold.labels]
@@ -28,17 +27,3 @@ def fit_partly(count: Callable[[TaggedSentences], HMMState], gold: TaggedSentenc
         guesses = places_in(gold.tags, best_tags(hmm.decoder, hmm.classes, sentences))
         hmm = count(gold._replace(labels=np.where(known, gold.labels, guesses).astype(np.int32)))
     return hmm
-
-
-def _known_stretches(gold: TaggedSentences, known: np.ndarray) -> TaggedSentences:
-    begins = ~np.roll(known, 1)
-    begins[np.cumsum(gold.lengths) - gold.lengths] = True
-    firsts = np.flatnonzero(begins[known])
-    lengths = np.diff(firsts, append=np.count_nonzero(known))
-    words = list(compress(chain.from_iterable(gold.tokens), known.tolist()))
-    return gold._replace(
-        tokens=split(words, lengths.tolist()),
-        labels=gold.labels[known],
-        lengths=lengths,
-        weights=gold.weights.repeat(gold.lengths)[known][firsts],
-    )

@@ -1,7 +1,7 @@
 """Training data, checked and numbered. Sentences that are empty or weigh nothing are left out."""
 
 import warnings
-from itertools import chain, compress
+from itertools import chain, compress, pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from skhmm._validation.checks import (
     lengths_of,
     split_pairs,
 )
+from skhmm._validation.packed import offsets_of
 from skhmm._validation.symbols import fill_unknown, normalised, number_symbols
 from skhmm._validation.words import check_spelling
 
@@ -43,6 +44,20 @@ class TaggedSentences(NamedTuple):
             labels=(np.append(np.cumsum(is_used), 0).astype(np.int32) - 1).take(labels),
             lengths=self.lengths[kept],
             weights=self.weights[kept],
+        )
+
+    def known_runs(self) -> "TaggedSentences":
+        """Return each run of known tags as a sentence."""
+        known = self.labels >= 0
+        begins = ~np.roll(known, 1)
+        begins[offsets_of(self.lengths)[:-1]] = True
+        firsts = np.flatnonzero(begins[known])
+        words = list(compress(chain.from_iterable(self.tokens), known.tolist()))
+        return self._replace(
+            tokens=[words[i:j] for i, j in pairwise([*firsts.tolist(), len(words)])],
+            labels=self.labels[known],
+            lengths=np.diff(firsts, append=len(words)),
+            weights=self.weights.repeat(self.lengths)[known][firsts],
         )
 
 

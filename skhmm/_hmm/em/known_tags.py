@@ -1,7 +1,5 @@
 """The tags that are known in partly labelled sentences."""
 
-from itertools import chain, compress
-
 import numpy as np
 
 from skhmm._decoding.decoders import Chunk, split
@@ -27,17 +25,7 @@ class KnownTags:
 
     def counts(self, recipe: Recipe) -> Counts:
         """Count each run of known tags as a sentence."""
-        gold, known = self._gold, self._is_known
-        follows = np.roll(known, 1)
-        follows[np.cumsum(gold.lengths) - gold.lengths] = False
-        opens = known & ~follows
-        runs = gold._replace(
-            tokens=[list(compress(chain.from_iterable(self._tokens), known.tolist()))],
-            labels=gold.labels[known],
-            lengths=np.bincount(np.cumsum(opens)[known] - 1),
-            weights=gold.weights.repeat(gold.lengths)[opens],
-        )
-        return count_tagged(runs, recipe)
+        return count_tagged(self._gold._replace(tokens=self._tokens).known_runs(), recipe)
 
     def _padded(self, classes: list[Symbol]) -> tuple[np.ndarray, np.ndarray]:
         """Return the labels, with the boundary round each sentence, and which steps are known."""
