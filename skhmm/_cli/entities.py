@@ -10,7 +10,7 @@ from typing import Any
 
 from skhmm._cli.streams import Input, batches
 from skhmm._validation.entities import Entity
-from skhmm.io._entities import _KEYS, Record, parse_entities, render_entities
+from skhmm.io._entities import _KEYS, Record, json_line, parse_entities, render_entities
 from skhmm.io._files import Lines, open_lines
 
 # Where `tag` puts its answer in a record that has been labelled.
@@ -25,7 +25,7 @@ def read_records(path: str, args: Namespace) -> list[tuple[str, Record]]:
         ]
     if not records:
         raise ValueError(f"{lines.name} holds no records.")
-    if not any(_is_labelled(record) or PREDICTED in record.fields for _, record in records):
+    if not any(record.is_labelled or PREDICTED in record.fields for _, record in records):
         raise ValueError(f"No record of {lines.name} has any of the keys {', '.join(_KEYS)}.")
     return records
 
@@ -50,7 +50,7 @@ def tag_records(model: Any, args: Namespace, source: Input) -> Iterator[str]:
         records = _hinted(parse_entities(source.lines(), args.offsets), bool(args.format))
     for batch in batches(records, lambda record: len(record.text), source.limit):
         answers = zip(batch, model.predict([record.text for record in batch]), strict=True)
-        yield "".join(_line(_answered(*answer, args), args.encoding) for answer in answers)
+        yield "".join(json_line(_answered(*answer, args), args.encoding) for answer in answers)
 
 
 def _hinted(records: Iterator[Record], stated: bool) -> Iterator[Record]:
@@ -61,14 +61,9 @@ def _hinted(records: Iterator[Record], stated: bool) -> Iterator[Record]:
         raise ValueError(f"{error}{is_text * ' For plain text, pass --format text.'}") from error
 
 
-def _is_labelled(record: Record) -> bool:
-    # No entities is a label too, and Prodigy then leaves the key out.
-    return record.entities is not None or "answer" in record.fields
-
-
 def _answered(record: Record, entities: list[Entity], args: Namespace) -> dict[str, Any]:
     fields = {key: value for key, value in record.fields.items() if key != PREDICTED}
-    if _is_labelled(record) and not args.overwrite:
+    if record.is_labelled and not args.overwrite:
         return fields | {PREDICTED: _as_dicts(entities, "start", "end")}
     key = next((key for key in _KEYS if fields.get(key) is not None), "spans")
     if args.offsets == "utf-16" or (not args.offsets and record.style == "doccano"):
@@ -82,13 +77,6 @@ def _answered(record: Record, entities: list[Entity], args: Namespace) -> dict[s
 
 def _as_dicts(entities: list[Entity], start: str, end: str) -> list[dict[str, Any]]:
     return [dict(zip((start, end, "label"), entity, strict=True)) for entity in entities]
-
-
-def _line(fields: dict[str, Any], encoding: str) -> str:
-    line = json.dumps(fields, ensure_ascii=False)
-    # Escapes carry what the encoding lacks, and what some readers take for a line break.
-    is_safe = line.encode(encoding, "replace").decode(encoding, "replace").splitlines() == [line]
-    return (line if is_safe else json.dumps(fields)) + "\n"
 
 
 def paired_entities(args: Namespace) -> tuple[list[str], list[list[Entity]], list[list[Entity]]]:

@@ -48,7 +48,7 @@ def read_entities(
     with open_lines(path, encoding) as lines:
         records = [record for record in parse_entities(lines, offsets) if record.is_accepted]
     # Prodigy leaves the key out where there are none, but so does a file of another shape.
-    if records and all(r.entities is None and "answer" not in r.fields for r in records):
+    if records and not any(record.is_labelled for record in records):
         raise lines.error(records[0].number, f"no record has any of the keys {', '.join(_KEYS)}")
     return [record.text for record in records], [record.entities or [] for record in records]
 
@@ -99,6 +99,10 @@ def render_entities(
         ]
     else:
         record["spans"] = [{"start": s, "end": e, "label": label} for s, e, label in entities]
+    return json_line(record, encoding)
+
+
+def json_line(record: dict[str, Any], encoding: str) -> str:
     line = json.dumps(record, ensure_ascii=False)
     # Escapes carry what the encoding lacks, and what some readers take for a line break.
     is_safe = line.encode(encoding, "replace").decode(encoding, "replace").splitlines() == [line]
@@ -113,6 +117,11 @@ class Record(NamedTuple):
     entities: list[Entity] | None
     style: str
     fields: dict[str, Any]
+
+    @property
+    def is_labelled(self) -> bool:
+        """No entities is a label too, and Prodigy then leaves the key out."""
+        return self.entities is not None or "answer" in self.fields
 
     @property
     def is_accepted(self) -> bool:
