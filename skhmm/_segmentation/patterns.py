@@ -4,6 +4,7 @@ import math
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -76,23 +77,7 @@ _NUMBER = r"(?:0|[1-9][0-9]{0,8}) (?:\.[0-9]{1,9})?"
 # Treebanks of spaced text differ on a range of plain numbers, so their models decide on it unless
 # unspaced text is beside it.
 _BESIDE_UNSPACED = rf"(?: (?<= {_CONTEXT} {_NUMBER} - ) | (?= [0-9.]{{1,19}}+ [%℃]? {_CONTEXT} ) )"
-# The hyphen of a range, which a model would take for a minus sign; by whether the model is spaced.
-_RANGE_HYPHEN = {
-    is_spaced: regex.compile(
-        rf"""
-    - (?=[0-9])
-    (?: (?<= [0-9] [{_UNSPACED}%℃°] - )
-      | (?<= [0-9] (?<unit> [{_UNSPACED}]{{2}} ) - ) (?= {_NUMBER} \g<unit> )
-      | (?<= (?<! [-/.{_LETTER}] ) {_NUMBER} - )
-            (?= [0-9.]{{1,19}}+ (?![-/]) ) {_BESIDE_UNSPACED * is_spaced}
-      | (?<= (?<! [0-9] ) (?: {_DATES["/"]} | {_DATES["."]} | {_TIME} ) - )
-    )
-    """,
-        regex.VERBOSE,
-    )
-    for is_spaced in (False, True)
-}
-# How far from its stretch that pattern looks: a digit and a unit of two letters.
+# How far from its stretch `_range_hyphen` looks: a digit and a unit of two letters.
 _REACH = 3
 # Full-width forms count as narrow ones, but for those that part the clauses of unspaced text.
 _NARROWED = {
@@ -101,6 +86,23 @@ _NARROWED = {
 _AT, _COLON, _HYPHEN, _POINT, _SLASH = map(ord, "@:-./")
 
 Patterns = Sequence[regex.Pattern]
+
+
+@cache
+def _range_hyphen(is_spaced: bool) -> regex.Pattern:
+    """Match the hyphen of a range, which a model would take for a minus sign."""
+    return regex.compile(
+        rf"""
+        - (?=[0-9])
+        (?: (?<= [0-9] [{_UNSPACED}%℃°] - )
+          | (?<= [0-9] (?<unit> [{_UNSPACED}]{{2}} ) - ) (?= {_NUMBER} \g<unit> )
+          | (?<= (?<! [-/.{_LETTER}] ) {_NUMBER} - )
+                (?= [0-9.]{{1,19}}+ (?![-/]) ) {_BESIDE_UNSPACED * is_spaced}
+          | (?<= (?<! [0-9] ) (?: {_DATES["/"]} | {_DATES["."]} | {_TIME} ) - )
+        )
+        """,
+        regex.VERBOSE,
+    )
 
 
 def check_patterns(patterns: Any) -> Patterns:
@@ -195,7 +197,7 @@ def built_in_matches(
         text = to_text(codes[left:right]).translate(_NARROWED)
         for match in _BUILT_IN.finditer(text[start - left : stop - left]):
             yield start + match.start(), start + match.end()
-        for match in _RANGE_HYPHEN[is_spaced].finditer(text):
+        for match in _range_hyphen(is_spaced).finditer(text):
             if start <= (place := left + match.start()) < stop:
                 yield place, place + 1
 
